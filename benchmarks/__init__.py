@@ -1,0 +1,1 @@
+"""Speed, memory and quality of gravec beside its peers. See docs/benchmarks.md."""

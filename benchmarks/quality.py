@@ -1,0 +1,49 @@
+"""Node classification by the protocol of the DeepWalk paper, the same for every tool."""
+
+import numpy as np
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import f1_score
+from sklearn.preprocessing import normalize
+from threadpoolctl import threadpool_limits
+
+from benchmarks import data
+
+TRAINING_SHARE = {"dblp-citation": 0.1}
+MOST_CLASSES = 100
+
+
+def labelled(name, ids, vectors):
+    """The vectors of the nodes in the largest classes, in id order, and their label matrix."""
+    pairs = np.array(data.rows(name, "labels"))
+    _, label, sizes = np.unique(pairs[:, 1], return_inverse=True, return_counts=True)
+    rank = np.argsort(np.argsort(-sizes, kind="stable"))[label]
+    keep = rank < MOST_CLASSES
+    nodes, node = np.unique(pairs[keep, 0], return_inverse=True)
+    truth = np.zeros((len(nodes), rank[keep].max() + 1), bool)
+    truth[node, rank[keep]] = True
+    row = {str(node_id): i for i, node_id in enumerate(ids)}
+    return vectors[[row[node_id] for node_id in nodes]], truth
+
+
+def micro_f1(name, ids, vectors, *, share=None, splits=5, length=5.0):
+    """Mean micro-F1 of one-versus-rest logistic regression with top-k prediction.
+
+    Rows are scaled to ``length``, or left as they are if that is None.
+    """
+    x, truth = labelled(name, ids, np.asarray(vectors, np.float64))
+    if length:
+        x = length * normalize(x)
+    cut = int(len(x) * (share or TRAINING_SHARE.get(name, 0.5)))
+    results = []
+    for seed in range(splits):
+        train, test = np.split(np.random.default_rng(seed).permutation(len(x)), [cut])
+        x_train, x_test = x[train], x[test]
+        scores = np.full(truth[test].shape, -np.inf)
+        with threadpool_limits(1):
+            for label in np.flatnonzero(truth[train].any(axis=0)):
+                model = LogisticRegression(max_iter=1000).fit(x_train, truth[train, label])
+                scores[:, label] = model.decision_function(x_test)
+        ranks = np.argsort(np.argsort(-scores, axis=1), axis=1)
+        predicted = ranks < truth[test].sum(axis=1, keepdims=True)
+        results.append(f1_score(truth[test], predicted, average="micro"))
+    return float(np.mean(results))

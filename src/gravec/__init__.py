@@ -1,0 +1,52 @@
+"""Graph representation learning: any graph in, vectors out.
+
+Names load on first use, so importing gravec is instant.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from gravec.errors import GravecError, GravecWarning
+from gravec.messages import set_quiet
+from gravec.registry import methods
+
+if TYPE_CHECKING:
+    from gravec import datasets as datasets
+    from gravec.api import embed as embed
+    from gravec.api import walks as walks
+    from gravec.embedding import Embedding as Embedding
+    from gravec.estimator import Estimator as Estimator
+    from gravec.graph import Graph as Graph
+    from gravec.io import load as load
+    from gravec.io import read as read
+
+__version__ = "0.1.0"
+
+_HOMES = {
+    "Embedding": "embedding",
+    "Estimator": "estimator",
+    "Graph": "graph",
+    "embed": "api",
+    "load": "io",
+    "read": "io",
+    "walks": "api",
+}
+
+__all__ = ["GravecError", "GravecWarning", "datasets", "methods", "set_quiet"]
+__all__ += list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name == "datasets":
+        return import_module("gravec.datasets")
+    if name in _HOMES:
+        return getattr(import_module(f"gravec.{_HOMES[name]}"), name)
+    if name[0].isupper():
+        for method in methods():
+            if method.class_name == name:
+                return method.load()
+    raise AttributeError(f"module 'gravec' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, *(method.class_name for method in methods())]

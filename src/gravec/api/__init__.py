@@ -1,0 +1,5 @@
+"""Turns names and raw input into estimators and graphs."""
+
+from gravec.api.embedding import embed
+
+__all__ = ["embed"]

@@ -1,0 +1,19 @@
+"""Array types and the small operations that every layer shares."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array: TypeAlias = NDArray[Any]
+
+
+def unit_rows(matrix: Array) -> Array:
+    """A copy with rows of length 1. Rows of zeros stay zero."""
+    norms = np.sqrt(np.einsum("ij,ij->i", matrix, matrix))
+    return matrix / np.where(norms > 0, norms, 1)[:, None]
+
+
+def split_evenly(total: int, parts: int) -> list[int]:
+    """Sizes that sum to ``total`` and differ by one at most, the larger first."""
+    return [total // parts + (part < total % parts) for part in range(parts)]

@@ -1,0 +1,1 @@
+"""Loops, solvers and samplers, each written once and shared by many methods."""

@@ -1,0 +1,176 @@
+"""The base of every method: parameters, checks and the rules that all results obey."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass, fields, replace
+from typing import Any, ClassVar, Literal, Self, dataclass_transform
+
+import numpy as np
+
+from gravec import memory, registry
+from gravec.arrays import Array
+from gravec.embedding import Embedding
+from gravec.errors import InputError, NumericalError, ParameterError
+from gravec.graph import Graph
+from gravec.io import read
+from gravec.kernels import pool
+from gravec.messages import note, warn
+from gravec.parameters import Count, Jobs, Seed, check, check_names
+
+
+@dataclass_transform(kw_only_default=True)
+@dataclass(kw_only=True, eq=False)
+class Estimator(ABC):
+    """A method with its parameters, in the style of scikit-learn.
+
+    A subclass declares its parameters as annotated class attributes and writes ``_embed``.
+
+    Parameters
+    ----------
+    dim
+        The width of the vectors.
+    seed
+        Fixes every random choice.
+    n_jobs
+        The number of threads. None or -1 takes every CPU that affinity and quota allow.
+    device
+        Where to compute.
+
+    Attributes
+    ----------
+    embedding_
+        The result of ``fit``.
+    """
+
+    presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
+
+    dim: Count = 128
+    seed: Seed = 0
+    n_jobs: Jobs = None
+    device: Literal["cpu"] = "cpu"
+
+    def __init_subclass__(cls) -> None:
+        dataclass(kw_only=True, eq=False)(cls)
+
+    @classmethod
+    def preset(cls, name: str) -> dict[str, Any]:
+        """Named settings, such as ``"paper"``: ``DeepWalk(**DeepWalk.preset("paper"))``."""
+        if name not in cls.presets:
+            known = ", ".join(cls.presets) or "none"
+            raise ParameterError(f"{cls.__name__} has no preset {name!r}. It has: {known}.")
+        return dict(cls.presets[name])
+
+    @property
+    def method(self) -> registry.Method:
+        """This estimator's record in the registry."""
+        return registry.of_class(type(self))
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    def set_params(self, **params: Any) -> Self:
+        check_names(params, list(self.get_params()), self.method.name)
+        vars(self).update(params)
+        return self
+
+    def check_params(self) -> None:
+        """Raise if a parameter is bad. Subclasses add the rules that span parameters."""
+        check(type(self), self.get_params(), self.method.name)
+
+    def memory(self, graph: Graph) -> float:
+        """About how many bytes a fit would take beyond the graph."""
+        return self.method.cost.memory(graph.n_nodes, graph.adjacency.nnz, self.dim)
+
+    def fit(self, graph: Any, y: None = None) -> Self:
+        """Embed ``graph``, which is a ``Graph`` or anything that ``gravec.read`` takes."""
+        self.check_params()
+        graph = self._adapt(read(graph))
+        self._check_memory(graph)
+        with pool.threads(self.n_jobs):
+            embedding = self._embed(graph)
+        self.embedding_ = self._finish(embedding, graph)
+        return self
+
+    def fit_transform(self, graph: Any, y: None = None) -> Array:
+        """Fit, and return the vectors in the order of ``embedding_.ids``."""
+        return self.fit(graph).embedding_.vectors
+
+    @abstractmethod
+    def _embed(self, graph: Graph) -> Embedding:
+        """The method itself. ``graph`` has only the traits that the registry says it takes.
+
+        The vectors may be narrower than ``dim``. Unless the result sets the flag ``"untrained"``
+        or the method read node features, isolated nodes get that flag. Flagged rows are zeroed.
+        """
+
+    def _adapt(self, graph: Graph) -> Graph:
+        """Refuse a graph that lacks what the method needs, and strip what it cannot use."""
+        method = self.method
+        for need in ("features", "labels"):
+            if need in method.needs and getattr(graph, need) is None:
+                raise InputError(f"{method.name} needs node {need}; pass `{need}=` (--{need}).")
+        if graph.features is not None and not method.takes("features"):
+            warn(f"{method.name} ignores node features.")
+            graph = replace(graph, features=None)
+        if graph.features is None and graph.isolated.all():
+            raise InputError("The graph has no edge between two nodes: there is nothing to learn.")
+        if graph.signed and not method.takes("signs"):
+            raise InputError(
+                f"{method.name} cannot use negative weights. Keep the positive edges with "
+                '`where="weight > 0"`, or leave out the weights with `weight=False`.'
+            )
+        if graph.weighted and not method.takes("weights"):
+            warn(f"{method.name} ignores edge weights.")
+            graph = graph.unweighted()
+        if graph.directed and not method.takes("direction"):
+            warn(f"{method.name} ignores direction: it treats the graph as undirected.")
+            graph = graph.undirected()
+        return graph
+
+    def _check_memory(self, graph: Graph) -> None:
+        needed = self.memory(graph)
+        if memory.fits(needed):
+            return
+        size = graph.n_nodes, graph.adjacency.nnz, self.dim
+        plain = [m for m in registry.methods() if not m.needs and m.preserves == "proximity"]
+        lighter = [m for m in plain if memory.fits(m.cost.memory(*size)) and m != self.method]
+        names = [m.name for m in sorted(lighter, key=lambda m: m.cost.seconds(*size))[:3]]
+        way_out = f"These would fit: {', '.join(names)}." if names else "Try a smaller dim."
+        memory.require(needed, f"{self.method.name} on {graph.n_nodes:,} nodes", way_out)
+
+    def _finish(self, embedding: Embedding, graph: Graph) -> Embedding:
+        name, vectors = self.method.name, embedding.vectors
+        if not np.isfinite(vectors).all():
+            raise NumericalError(f"{name} gave values that are not finite. Check its parameters.")
+        if embedding.dim < self.dim:
+            note(f"{name} fills {embedding.dim} of {self.dim} dimensions here; the rest are zero.")
+            vectors = np.pad(vectors, ((0, 0), (0, self.dim - embedding.dim)))
+        alone = graph.isolated if graph.features is None else np.zeros(len(vectors), bool)
+        untrained = embedding.flags.get("untrained", alone)
+        if untrained.any():
+            note(
+                f"{name} could learn nothing about {untrained.sum():,} of {len(vectors):,} nodes. "
+                "They have zero vectors and the flag 'untrained'."
+            )
+            roles = [embedding.arrays[key] for key in {"source", "target"} & set(embedding.arrays)]
+            for table in (vectors, *roles):
+                table[untrained] = 0
+        return replace(
+            embedding,
+            vectors=vectors,
+            flags={**embedding.flags, "untrained": untrained.copy()},
+            method=name,
+            params=self._recorded_params(),
+        )
+
+    def _recorded_params(self) -> dict[str, Any]:
+        """The parameters as JSON values, less the thread count, which is no part of a method."""
+        return {key: _plain(value) for key, value in self.get_params().items() if key != "n_jobs"}
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, np.generic | np.ndarray):
+        return value.tolist()
+    if isinstance(value, tuple | list):
+        return [_plain(item) for item in value]
+    return value if isinstance(value, str | int | float | None) else repr(value)

@@ -1,0 +1,44 @@
+"""Node ids: the user's own names for rows."""
+
+from collections.abc import Hashable, Iterable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from gravec.arrays import Array
+from gravec.errors import UnknownIdError
+
+
+def id_array(ids: Iterable[Hashable]) -> Array:
+    """A 1-D array of ids. Anything but a numeric array is held as Python objects."""
+    if isinstance(ids, np.ndarray) and ids.ndim == 1:
+        return ids if ids.dtype.kind in "iufO" else ids.astype(object)
+    return np.fromiter(ids, dtype=object)
+
+
+class HasIds:
+    """Look-up of rows by id, for a class with an ``ids`` array."""
+
+    ids: Array
+
+    @cached_property
+    def _row_of(self) -> dict[Hashable, int]:
+        return {node: row for row, node in enumerate(self.ids.tolist())}
+
+    def __contains__(self, node: Any) -> bool:
+        return isinstance(node, Hashable) and node in self._row_of
+
+    def rows(self, nodes: Iterable[Hashable]) -> Array:
+        """The row of each id. An unknown id is an error."""
+        try:
+            return np.fromiter(map(self._row_of.__getitem__, nodes), np.int64)
+        except KeyError as error:
+            (node,) = error.args
+            twin = next((other for other in self._row_of if str(other) == str(node)), None)
+            hint = "" if twin is None else f" There is {twin!r}: ids from text files are text."
+            raise UnknownIdError(f"No node has the id {node!r}.{hint}") from None
+
+    def find_rows(self, nodes: Iterable[Hashable]) -> Array:
+        """The row of each id, or -1 where it is unknown."""
+        return np.fromiter((self._row_of.get(node, -1) for node in nodes), np.int64)

@@ -1,0 +1,33 @@
+"""The two ways in which gravec compiles a function."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numba
+
+
+def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Compile an entry point that releases the GIL, and keep it on disk where that is possible.
+
+    The disk cache does not notice edits to an ``inline`` function in another file. After such
+    an edit, delete the ``.nbi`` files.
+    """
+    try:
+        return numba.njit(function, nogil=True, error_model="numpy", cache=True)
+    except RuntimeError:  # Neither the package nor the user's cache folder can be written.
+        return numba.njit(function, nogil=True, error_model="numpy")
+
+
+def inline(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Compile a helper into the kernels that call it. It cannot allocate or return arrays.
+
+    That restriction removes the reference counting that passing an array would cost.
+    """
+    return numba.njit(
+        function,
+        error_model="numpy",
+        forceinline=True,
+        no_cpython_wrapper=True,
+        no_cfunc_wrapper=True,
+        _nrt=False,
+    )

@@ -1,0 +1,113 @@
+"""The one thread pool.
+
+Kernels are serial and release the GIL. Numba's own parallel layers are not used: one kills a
+forked child and the other aborts on concurrent calls.
+"""
+
+import os
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
+from functools import cache
+from typing import Any
+
+_limit: ContextVar[int | None] = ContextVar("threads", default=None)
+
+
+class _Shared:
+    """The state of this process. Threads do not survive a fork, so a child starts afresh."""
+
+    def __init__(self) -> None:
+        self.reset()
+
+    def reset(self) -> None:
+        # Threads start only when no idle one is left, so this is a ceiling and not a cost.
+        self.executor = ThreadPoolExecutor(4096, thread_name_prefix="gravec")
+        self.lock = threading.Lock()
+        self.blas_users = 0
+        self.blas_limits = ExitStack()
+
+
+_shared = _Shared()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_shared.reset)
+
+
+def cpus() -> int:
+    """The CPUs that this process may use, by its affinity and its container's quota."""
+    from joblib import cpu_count
+
+    return cpu_count()
+
+
+def count() -> int:
+    """The number of threads that the current job may use."""
+    return _limit.get() or cpus()
+
+
+@contextmanager
+def threads(n_jobs: int | None) -> Iterator[None]:
+    """Run the block on ``n_jobs`` threads, BLAS included. None or -1 keeps the current count."""
+    token = _limit.set(count() if n_jobs in (None, -1) else n_jobs)
+    try:
+        with _blas_limit(min(count(), cpus())):
+            yield
+    finally:
+        _limit.reset(token)
+
+
+@cache
+def _blas() -> Any:
+    import scipy.linalg  # noqa: F401  SciPy has a BLAS of its own, which must be loaded to be found.
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
+
+
+@contextmanager
+def _blas_limit(limit: int) -> Iterator[None]:
+    # The limit is process-wide, so overlapping jobs restore it only when the last one ends.
+    shared = _shared
+    with shared.lock:
+        if not shared.blas_users:
+            shared.blas_limits.enter_context(_blas().limit(limits=limit))
+        shared.blas_users += 1
+    try:
+        yield
+    finally:
+        with shared.lock:
+            shared.blas_users = max(shared.blas_users - 1, 0)
+            if not shared.blas_users:
+                shared.blas_limits.close()
+
+
+def run(work: Callable[[int], object], workers: int) -> None:
+    """Call ``work(0)`` here and ``work(1)`` to ``work(workers - 1)`` in the pool, and wait."""
+    futures = [_shared.executor.submit(work, worker) for worker in range(1, workers)]
+    try:
+        work(0)
+    finally:
+        wait(futures)
+    for future in futures:
+        future.result()
+
+
+def for_ranges(work: Callable[[int, int], object], total: int, grain: int) -> None:
+    """Call ``work(start, stop)`` on ranges of ``grain`` items that cover ``total``.
+
+    Threads take the next range as they become free. The ranges do not depend on the thread
+    count, and Ctrl-C or an error takes effect between them.
+    """
+    starts = iter(range(0, total, grain))
+
+    def drain(worker: int) -> None:
+        try:
+            for start in starts:
+                work(start, min(start + grain, total))
+        finally:
+            for _ in starts:  # Leaves nothing for the other threads to start.
+                pass
+
+    run(drain, min(count(), -(-total // grain)))

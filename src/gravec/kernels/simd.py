@@ -1,0 +1,202 @@
+"""Short float32 vectors that live in registers, for use inside kernels.
+
+LLVM lowers them to whatever the CPU has. ``zeros(n)`` makes a vector of ``n`` lanes; ``+ - * /``
+and the functions here work lane by lane, also against a scalar. ``load`` and ``store`` address a
+contiguous float32 array by its flat offset, with no bounds check.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+from gravec.arrays import Array
+
+LANES = 16
+_F32, _I32 = ir.FloatType(), ir.IntType(32)
+
+
+def padded(dim: int) -> int:
+    """The smallest whole number of vectors, in floats, that holds ``dim``."""
+    return -(-dim // LANES) * LANES
+
+
+def aligned_zeros(rows: int, width: int) -> Array:
+    """A float32 array of zeros that starts on a cache line."""
+    raw = np.zeros(rows * width + LANES, np.float32)
+    skip = -raw.ctypes.data % 64 // 4
+    return raw[skip : skip + rows * width].reshape(rows, width)
+
+
+class Vector(types.Type):
+    def __init__(self, lanes: int) -> None:
+        self.lanes = lanes
+        super().__init__(f"Vector{lanes}")
+
+
+@register_model(Vector)
+class _VectorModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, vector: Vector) -> None:
+        super().__init__(manager, vector, ir.VectorType(_F32, vector.lanes))
+
+
+def _shuffle(builder: Any, first: Any, second: Any, lanes: list[int]) -> Any:
+    return builder.shuffle_vector(first, second, ir.VectorType(_I32, len(lanes))(lanes))
+
+
+def _as_vectors(context: Any, builder: Any, signature: Any, values: Any) -> list[Any]:
+    """The arguments as vectors of the result's length, scalars repeated in every lane."""
+
+    def convert(kind: Any, value: Any) -> Any:
+        if isinstance(kind, Vector):
+            return value
+        scalar = context.cast(builder, value, kind, types.float32)
+        one = builder.insert_element(ir.VectorType(_F32, 1)(ir.Undefined), scalar, _I32(0))
+        return _shuffle(builder, one, one, [0] * signature.return_type.lanes)
+
+    return [convert(*pair) for pair in zip(signature.args, values, strict=True)]
+
+
+def _llvm(builder: Any, name: str, *vectors: Any) -> Any:
+    kind = vectors[0].type
+    declaration = ir.FunctionType(kind, [kind] * len(vectors))
+    full_name = f"llvm.{name}.v{kind.count}f32"
+    return builder.call(
+        cgutils.get_or_insert_function(builder.module, declaration, full_name), vectors
+    )
+
+
+def _generator(emit: Callable[..., Any]) -> Callable[..., Any]:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return emit(builder, *_as_vectors(context, builder, signature, values))
+
+    return generate
+
+
+def _lanewise(emit: Callable[..., Any], *kinds: Any) -> tuple[Any, Callable[..., Any]]:
+    return next(kind for kind in kinds if isinstance(kind, Vector))(*kinds), _generator(emit)
+
+
+def _define(function: Callable[..., Any], emit: Callable[..., Any]) -> None:
+    """Teach a Python operator of two arguments to take vectors and scalars."""
+
+    @type_callable(function)
+    def _(typing: Any) -> Callable[..., Any]:
+        return lambda a, b: next((kind for kind in (a, b) if isinstance(kind, Vector)), None)
+
+    for kinds in ((Vector, Vector), (Vector, types.Number), (types.Number, Vector)):
+        lower_builtin(function, *kinds)(_generator(emit))
+
+
+_define(operator.add, ir.IRBuilder.fadd)
+_define(operator.iadd, ir.IRBuilder.fadd)
+_define(operator.sub, ir.IRBuilder.fsub)
+_define(operator.mul, ir.IRBuilder.fmul)
+_define(operator.truediv, ir.IRBuilder.fdiv)
+
+
+def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    array = context.make_array(signature.args[0])(context, builder, values[0])
+    return builder.gep(
+        array.data, [context.cast(builder, values[1], signature.args[1], types.intp)]
+    )
+
+
+def _holds_floats(array: Any) -> bool:
+    return isinstance(array, types.Array) and array.dtype == types.float32 and array.layout == "C"
+
+
+@intrinsic(prefer_literal=True)
+def zeros(typing: Any, lanes: Any) -> Any:
+    """A vector of zeros. ``lanes`` is a constant."""
+    if not isinstance(lanes, types.IntegerLiteral):
+        return None
+    count = lanes.literal_value
+    return Vector(count)(lanes), lambda *_: ir.VectorType(_F32, count)([0.0] * count)
+
+
+@intrinsic
+def load(typing: Any, array: Any, offset: Any, like: Any) -> Any:
+    """The floats from ``offset`` on, as many as the vector ``like`` has lanes."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        address = _address(context, builder, signature, values)
+        return builder.load(builder.bitcast(address, values[2].type.as_pointer()), align=4)
+
+    return (like(array, offset, like), generate) if _holds_floats(array) else None
+
+
+@intrinsic
+def store(typing: Any, array: Any, offset: Any, vector: Any) -> Any:
+    """Write a vector from ``offset`` on."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        address = _address(context, builder, signature, values)
+        builder.store(values[2], builder.bitcast(address, values[2].type.as_pointer()), align=4)
+
+    return (types.void(array, offset, vector), generate) if _holds_floats(array) else None
+
+
+@intrinsic
+def prefetch(typing: Any, array: Any, offset: Any) -> Any:
+    """Start to fetch the cache line of an item of any contiguous array. It cannot fault."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        address = builder.bitcast(_address(context, builder, signature, values), cgutils.voidptr_t)
+        declaration = ir.FunctionType(ir.VoidType(), [address.type, _I32, _I32, _I32])
+        function = cgutils.get_or_insert_function(builder.module, declaration, "llvm.prefetch.p0")
+        builder.call(function, [address, _I32(0), _I32(3), _I32(1)])
+
+    return types.void(array, offset), generate
+
+
+@intrinsic
+def fma(typing: Any, a: Any, b: Any, c: Any) -> Any:
+    """``a * b + c``, fused where the CPU can."""
+    return _lanewise(lambda builder, *vectors: _llvm(builder, "fmuladd", *vectors), a, b, c)
+
+
+@intrinsic
+def magnitude(typing: Any, a: Any) -> Any:
+    """The absolute value."""
+    return _lanewise(lambda builder, vector: _llvm(builder, "fabs", vector), a)
+
+
+@intrinsic
+def if_less(typing: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
+    """``then if a < b else otherwise``."""
+
+    def emit(builder: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
+        return builder.select(builder.fcmp_ordered("<", a, b), then, otherwise)
+
+    return _lanewise(emit, a, b, then, otherwise)
+
+
+@intrinsic
+def float_with_bits(typing: Any, a: Any) -> Any:
+    """The floats whose bit patterns are the whole numbers in ``a``."""
+
+    def emit(builder: Any, vector: Any) -> Any:
+        whole = builder.fptosi(vector, ir.VectorType(_I32, vector.type.count))
+        return builder.bitcast(whole, vector.type)
+
+    return _lanewise(emit, a)
+
+
+@intrinsic
+def total(typing: Any, vector: Any) -> Any:
+    """The sum of the lanes, whose number is a power of two."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        (value,) = values
+        while (half := value.type.count // 2) > 0:
+            low, high = list(range(half)), list(range(half, 2 * half))
+            value = builder.fadd(*(_shuffle(builder, value, value, part) for part in (low, high)))
+        return builder.extract_element(value, _I32(0))
+
+    return types.float32(vector), generate

@@ -1,0 +1,45 @@
+"""Everything that gravec says while it works. All of it goes to stderr."""
+
+import logging
+import sys
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from gravec.errors import GravecWarning
+
+logger = logging.getLogger("gravec")
+
+
+def set_quiet(quiet: bool = True) -> None:
+    """Turn notes and progress bars off or on. Warnings and errors are not affected."""
+    logger.setLevel(logging.ERROR if quiet else logging.NOTSET)
+
+
+def note(message: str) -> None:
+    """Say what was merged, skipped, guessed or chosen."""
+    # The lowest level that Python prints when logging has not been configured.
+    logger.warning(message)
+
+
+def warn(message: str) -> None:
+    """Say that something the user gave is not used, or that the result may mislead."""
+    warnings.warn(message, GravecWarning, stacklevel=3)
+
+
+@contextmanager
+def progress(phase: str, total: float) -> Iterator[Callable[[float], object]]:
+    """Yield a function that advances a progress bar, which appears after a second."""
+    from tqdm import tqdm
+
+    terminal = sys.stderr is not None and sys.stderr.isatty()
+    with tqdm(
+        desc=phase,
+        total=total,
+        delay=1,
+        mininterval=0.2 if terminal else 2,
+        leave=not terminal,
+        bar_format="{desc}: {percentage:3.0f}% |{bar:24}| {elapsed} gone, {remaining} left",
+        disable=sys.stderr is None or not logger.isEnabledFor(logging.WARNING),
+    ) as bar:
+        yield bar.update

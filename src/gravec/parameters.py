@@ -1,0 +1,91 @@
+"""Parameter types whose annotations say which values are allowed, and their one checker."""
+
+import math
+import types
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from numbers import Integral, Real
+from typing import Annotated, Any, Literal, Union, get_args, get_origin, get_type_hints
+
+from gravec.errors import ParameterError, suggestion
+
+
+@dataclass(frozen=True)
+class Rule:
+    """A condition on a value, and the words that describe a value that meets it."""
+
+    wording: str
+    holds: Callable[[Any], bool]
+
+
+Count = Annotated[int, Rule("a whole number of at least 1", lambda x: 1 <= x < 2**62)]
+CountOrZero = Annotated[int, Rule("a whole number of at least 0", lambda x: 0 <= x < 2**62)]
+Positive = Annotated[float, Rule("a finite number above 0", lambda x: x > 0)]
+NonNegative = Annotated[float, Rule("a finite number of at least 0", lambda x: x >= 0)]
+Fraction = Annotated[float, Rule("a number above 0 and below 1", lambda x: 0 < x < 1)]
+Seed = Annotated[int, Rule("a whole number from 0 to 2**63 - 1", lambda x: 0 <= x < 2**63)]
+Jobs = Annotated[
+    int | None,
+    Rule(
+        "a number of threads from 1 to 1024, or None or -1 for every CPU",
+        lambda x: x is None or x == -1 or 1 <= x <= 1024,
+    ),
+]
+
+_WORDING = {
+    bool: "true or false",
+    int: "a whole number",
+    float: "a finite number",
+    str: "text",
+    type(None): "None",
+}
+
+
+def check(owner: Any, values: Mapping[str, Any], name: str) -> None:
+    """Raise unless every value suits its annotation on ``owner``, a class or a function."""
+    hints = get_type_hints(owner, include_extras=True)
+    for key, value in values.items():
+        if not _accepts(hints[key], value):
+            raise ParameterError(f"{name}: {key} must be {_describe(hints[key])}, not {value!r}.")
+
+
+def check_names(given: Mapping[str, Any], known: Sequence[str], name: str) -> None:
+    """Raise if a key of ``given`` is not ``known``."""
+    for key in given:
+        if key not in known:
+            raise ParameterError(
+                f"{name} has no parameter {key!r}.{suggestion(key, known)} "
+                f"It takes: {', '.join(known)}."
+            )
+
+
+def _accepts(hint: Any, value: Any) -> bool:
+    origin, args = get_origin(hint), get_args(hint)
+    if origin is Annotated:
+        return _accepts(args[0], value) and args[1].holds(value)
+    if origin is Literal:
+        return isinstance(value, str | Integral) and value in args
+    if origin in (Union, types.UnionType):
+        return any(_accepts(arg, value) for arg in args)
+    if origin in (tuple, Sequence):
+        items = value.tolist() if hasattr(value, "tolist") else value
+        filled = isinstance(items, tuple | list) and len(items) > 0
+        return filled and all(_accepts(args[0], item) for item in items)
+    if hint is int:
+        return isinstance(value, Integral) and not isinstance(value, bool)
+    if hint is float:
+        return isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value)
+    return hint is Any or isinstance(value, origin or hint)
+
+
+def _describe(hint: Any) -> str:
+    origin, args = get_origin(hint), get_args(hint)
+    if origin is Annotated:
+        return args[1].wording
+    if origin is Literal:
+        return " or ".join(map(repr, args))
+    if origin in (Union, types.UnionType):
+        return " or ".join(map(_describe, args))
+    if origin in (tuple, Sequence):
+        return f"a list in which each item is {_describe(args[0])}"
+    return _WORDING.get(hint) or f"of type {hint.__name__}"

@@ -1,0 +1,1 @@
+"""The methods, one package per family. Each is a short recipe over an engine."""

@@ -1,0 +1,83 @@
+"""What the registry knows about a method, as plain data."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, Literal
+
+if TYPE_CHECKING:
+    from gravec.estimator import Estimator
+
+Trait = Literal["weights", "direction", "signs", "features", "labels", "types", "relations", "time"]
+Promise = Literal["thread-stable", "inductive"]
+
+
+@dataclass(frozen=True)
+class Cost:
+    """A rough cost at default settings, as multiples of a graph's size.
+
+    Memory: ``tables`` float32 arrays of nodes x dim, ``edge_bytes`` per stored edge and
+    ``pair_bytes`` per pair of nodes. Time, on two cores at 128 dimensions: seconds per node,
+    per stored edge and per pair of nodes.
+    """
+
+    tables: float = 4
+    edge_bytes: float = 24
+    pair_bytes: float = 0
+    node_seconds: float = 0
+    edge_seconds: float = 0
+    pair_seconds: float = 0
+
+    def memory(self, nodes: int, entries: int, dim: int) -> float:
+        return (
+            4 * self.tables * nodes * dim + self.edge_bytes * entries + self.pair_bytes * nodes**2
+        )
+
+    def seconds(self, nodes: int, entries: int, dim: int) -> float:
+        work = self.node_seconds * nodes + self.edge_seconds * entries
+        return (work + self.pair_seconds * nodes**2) * max(dim, 32) / 128
+
+
+@dataclass(frozen=True)
+class Method:
+    """One method.
+
+    Attributes
+    ----------
+    name
+        The name that ``embed`` and the command line take.
+    target
+        ``"module:Class"`` of its estimator, imported only on use.
+    preserves
+        What near vectors have in common, which selects the planted task of the contract test.
+    needs, uses
+        What a graph must have, and what else the method takes into account. Anything else that
+        the graph has is ignored with a warning.
+    promises
+        ``"thread-stable"``: the same bytes at any thread count. ``"inductive"``: it embeds
+        unseen input.
+    test_settings
+        Parameters that make the contract test quick.
+    """
+
+    name: str
+    target: str
+    family: str
+    summary: str
+    preserves: Literal["proximity", "roles", "features", "signals"] = "proximity"
+    needs: tuple[Trait, ...] = ()
+    uses: tuple[Trait, ...] = ()
+    promises: tuple[Promise, ...] = ()
+    cost: Cost = Cost()
+    test_settings: Mapping[str, Any] = field(default_factory=dict, hash=False)
+
+    @property
+    def class_name(self) -> str:
+        return self.target.partition(":")[2]
+
+    def takes(self, trait: Trait) -> bool:
+        return trait in self.needs or trait in self.uses
+
+    def load(self) -> "type[Estimator]":
+        """Import the estimator class."""
+        return getattr(import_module(self.target.partition(":")[0]), self.class_name)

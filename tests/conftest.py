@@ -1,0 +1,17 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("gravec", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("gravec")
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of real graphs, which are not part of the project."""
+    folder = os.environ.get("GRAVEC_DATA")
+    if not folder:
+        pytest.skip("GRAVEC_DATA does not name the folder of real graphs")
+    return Path(folder).resolve()

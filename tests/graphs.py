@@ -1,0 +1,69 @@
+"""Small graphs that many tests share."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from gravec import Graph, datasets
+
+
+def graph_of(edges, n=None, directed=False):
+    """A graph on the ids 0 to n - 1 from (source, target) or (source, target, weight) rows."""
+    edges = np.array(edges)
+    sources, targets = edges[:, :2].astype(int).T
+    weights = edges[:, 2] if edges.shape[1] == 3 else None
+    ids = np.arange(n or max(sources.max(), targets.max()) + 1)
+    return Graph.from_rows(sources, targets, weights, ids=ids, directed=directed)
+
+
+def random_graph(n=30, density=0.2, *, weighted=False, directed=False, seed=0):
+    """A ring with random chords, so it is strongly connected."""
+    rng = np.random.default_rng(seed)
+    linked = rng.random((n, n)) < density
+    np.fill_diagonal(linked, False)
+    linked[np.arange(n), (np.arange(n) + 1) % n] = True
+    sources, targets = np.nonzero(linked if directed else np.triu(linked | linked.T))
+    weights = rng.uniform(0.2, 5, len(sources)) if weighted else None
+    return Graph.from_rows(sources, targets, weights, ids=np.arange(n), directed=directed)
+
+
+def star(leaves):
+    return graph_of([(0, leaf) for leaf in range(1, leaves + 1)])
+
+
+def clique(n):
+    return graph_of(np.argwhere(np.triu(np.ones((n, n)), 1)))
+
+
+def disjoint_pairs(count):
+    return graph_of(np.arange(2 * count).reshape(-1, 2))
+
+
+def classes_of(graph):
+    """The class of each node of a graph with one label per node."""
+    return graph.labels.matrix.indices
+
+
+def communities(size=40, blocks=3, directed=False):
+    return datasets.block_model([size] * blocks, 0.3, 0.01, directed=directed, seed=1)
+
+
+def with_labels(graph, classes):
+    return datasets._labelled(graph, np.asarray(classes), range(max(classes) + 1))
+
+
+def roles(copies=12):
+    """Separate copies of a clique with a tail, labelled by position: clique, joint, tail, tip."""
+    motif = np.vstack([np.argwhere(np.triu(np.ones((5, 5)), 1)), [(4, 5), (5, 6)]])
+    graph = graph_of(np.vstack([motif + 7 * copy for copy in range(copies)]))
+    return with_labels(graph, [0, 0, 0, 0, 1, 2, 3] * copies)
+
+
+def with_features(graph, width=24, seed=0):
+    """The graph with non-negative features that are noisy signs of its labels."""
+    if graph.labels is None:
+        graph = with_labels(graph, np.arange(graph.n_nodes) % 2)
+    rng = np.random.default_rng(seed)
+    typical = np.arange(width) % len(graph.labels.classes) == classes_of(graph)[:, None]
+    present = rng.random(typical.shape) < np.where(typical, 0.8, 0.1)
+    return replace(graph, features=(present * rng.uniform(0.8, 1.2, present.shape)).astype("f4"))
