@@ -23,11 +23,5 @@ def inline(function: Callable[..., Any]) -> Callable[..., Any]:
 
     That restriction removes the reference counting that passing an array would cost.
     """
-    return numba.njit(
-        function,
-        error_model="numpy",
-        forceinline=True,
-        no_cpython_wrapper=True,
-        no_cfunc_wrapper=True,
-        _nrt=False,
-    )
+    private: dict[str, Any] = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
+    return numba.njit(function, error_model="numpy", forceinline=True, **private)
