@@ -1,12 +1,11 @@
 """Node classification by the protocol of the DeepWalk paper, the same for every tool."""
 
 import numpy as np
-from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import f1_score
-from sklearn.preprocessing import normalize
 from threadpoolctl import threadpool_limits
 
 from benchmarks import data
+from gravec.arrays import unit_rows
+from gravec.tasks.logistic import fit_logistic
 
 TRAINING_SHARE = {"dblp-citation": 0.1}
 MOST_CLASSES = 100
@@ -32,18 +31,15 @@ def micro_f1(name, ids, vectors, *, share=None, splits=5, length=5.0):
     """
     x, truth = labelled(name, ids, np.asarray(vectors, np.float64))
     if length:
-        x = length * normalize(x)
+        x = length * unit_rows(x)
     cut = int(len(x) * (share or TRAINING_SHARE.get(name, 0.5)))
     results = []
     for seed in range(splits):
         train, test = np.split(np.random.default_rng(seed).permutation(len(x)), [cut])
-        x_train, x_test = x[train], x[test]
-        scores = np.full(truth[test].shape, -np.inf)
         with threadpool_limits(1):
-            for label in np.flatnonzero(truth[train].any(axis=0)):
-                model = LogisticRegression(max_iter=1000).fit(x_train, truth[train, label])
-                scores[:, label] = model.decision_function(x_test)
+            scores = fit_logistic(x[train], truth[train]).scores(x[test])
         ranks = np.argsort(np.argsort(-scores, axis=1), axis=1)
         predicted = ranks < truth[test].sum(axis=1, keepdims=True)
-        results.append(f1_score(truth[test], predicted, average="micro"))
+        # As many labels are predicted as are true, so precision, recall and F1 are equal.
+        results.append((predicted & truth[test]).sum() / predicted.sum())
     return float(np.mean(results))

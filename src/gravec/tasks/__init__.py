@@ -1,0 +1,1 @@
+"""How good vectors are: splits, metrics and baselines. Takes estimators, never their names."""
