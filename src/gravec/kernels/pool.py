@@ -26,7 +26,7 @@ class _Shared:
         # Threads start only when no idle one is left, so this is a ceiling and not a cost.
         self.executor = ThreadPoolExecutor(4096, thread_name_prefix="gravec")
         self.lock = threading.Lock()
-        self.blas_users = 0
+        self.blas_requests: list[int] = []
         self.blas_limits = ExitStack()
 
 
@@ -66,21 +66,30 @@ def _blas() -> Any:
     return ThreadpoolController()
 
 
+def serial_blas() -> Any:
+    """Keep BLAS on one thread, for a block or a function that shares out its work by the pool."""
+    return _blas_limit(1)
+
+
 @contextmanager
 def _blas_limit(limit: int) -> Iterator[None]:
-    # The limit is process-wide, so overlapping jobs restore it only when the last one ends.
-    shared = _shared
-    with shared.lock:
-        if not shared.blas_users:
-            shared.blas_limits.enter_context(_blas().limit(limits=limit))
-        shared.blas_users += 1
+    # The limit is process-wide, so the lowest request holds and the last to end restores it.
+    _change_blas(lambda requests: requests.append(limit))
     try:
         yield
     finally:
-        with shared.lock:
-            shared.blas_users = max(shared.blas_users - 1, 0)
-            if not shared.blas_users:
-                shared.blas_limits.close()
+        _change_blas(lambda requests: limit in requests and requests.remove(limit))
+
+
+def _change_blas(change: Callable[[Any], object]) -> None:
+    shared = _shared
+    with shared.lock:
+        before = min(shared.blas_requests, default=None)
+        change(shared.blas_requests)
+        if (limit := min(shared.blas_requests, default=None)) != before:
+            shared.blas_limits.close()
+            if limit:
+                shared.blas_limits.enter_context(_blas().limit(limits=limit))
 
 
 def run(work: Callable[[int], object], workers: int) -> None:
