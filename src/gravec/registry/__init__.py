@@ -12,7 +12,10 @@ from gravec.registry.record import Cost, Method
 
 __all__ = ["Cost", "Method", "find", "methods", "of_class"]
 
-_FAMILIES = ("walk",)
+_FAMILIES = (
+    "walk",
+    "factor",
+)
 
 
 @cache

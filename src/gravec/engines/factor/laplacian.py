@@ -1,0 +1,73 @@
+"""The smoothest eigenvectors of a graph."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse import csgraph
+from scipy.sparse.linalg import LinearOperator, eigsh, splu
+
+from gravec.arrays import Array
+from gravec.engines.factor.eigen import Eigenpairs, eigenpairs
+from gravec.engines.factor.operators import degrees, normalized_adjacency, unit_weights
+from gravec.engines.factor.tables import fix_signs, gram, reciprocal, transform
+
+_WIDEST_BAND = 64
+
+
+def laplacian_eigenpairs(
+    adjacency: Any, count: int, *, regularization: float = 0, tolerance: float = 1e-2, seed: int = 0
+) -> Eigenpairs:
+    """The ``count`` smallest solutions of Ly = λDy after the constant one, with yᵀDy = 1.
+
+    Weights are taken relative to their mean. ``regularization`` is added to every degree, and
+    the first solution is dropped in place of the constant. Every component has a solution with
+    λ = 0: see ``on_large_components``.
+    """
+    adjacency = unit_weights(adjacency)
+    degree = degrees(adjacency) + regularization
+
+    def direct() -> Eigenpairs | None:
+        return _by_factorization(adjacency, degree, count + 1, seed)
+
+    operator = normalized_adjacency(adjacency, regularization)
+    pairs = eigenpairs(
+        operator, count + 1, floor=-1, tolerance=tolerance, fallback=direct, seed=seed
+    )
+    return without_constant(pairs, degree, exact=not regularization)
+
+
+def without_constant(pairs: Eigenpairs, mass: Array, *, exact: bool = True) -> Eigenpairs:
+    """Turn eigenpairs of M^-½ A M^-½ into those of (M - A)y = λMy, less the constant solution.
+
+    With several components the solver returns any basis of their indicators, so the constant
+    is rotated out. If it is not an ``exact`` solution, the first one is dropped.
+    """
+    values, vectors = pairs
+    trivial = np.sqrt(mass / mass.sum()).astype(np.float32)[:, None]
+    overlap = gram(vectors, trivial) if exact else np.eye(len(values), 1)
+    overlap /= np.linalg.norm(overlap) or 1
+    values, rotation = np.linalg.eigh(np.diag(1 - values) + 4 * overlap * overlap.T)
+    vectors = transform(vectors, rotation[:, :-1])
+    vectors *= reciprocal(mass, 0.5).astype(np.float32)[:, None]
+    return Eigenpairs(values[:-1], fix_signs(vectors))
+
+
+def _by_factorization(adjacency: Any, degree: Array, count: int, seed: int) -> Eigenpairs | None:
+    """Shift-invert Lanczos in float64, if the graph is thin enough to factorize cheaply.
+
+    Long paths, rings and ladders are, and their eigenvalues lie closer than float32 can tell.
+    """
+    size = len(degree)
+    order = csgraph.reverse_cuthill_mckee(adjacency, symmetric_mode=True)
+    scale = sparse.diags_array(reciprocal(degree, 0.5))
+    shift = 1 + 1e-2 / size**2
+    matrix = (shift * sparse.eye_array(size) - scale @ adjacency @ scale).tocsr()[order][:, order]
+    first = np.minimum.reduceat(matrix.indices, matrix.indptr[:-1])
+    if (np.arange(size) - first).mean() > _WIDEST_BAND:
+        return None
+    factors = splu(matrix.tocsc(), permc_spec="NATURAL", diag_pivot_thresh=0)
+    start = np.random.default_rng(seed).standard_normal(size)
+    inverse = LinearOperator(matrix.shape, factors.solve, dtype=np.float64)
+    values, vectors = eigsh(inverse, count, v0=start, tol=1e-6)
+    return Eigenpairs(shift - 1 / values[::-1], vectors[np.argsort(order), ::-1].astype("f4", "C"))

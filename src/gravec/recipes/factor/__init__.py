@@ -1,0 +1,1 @@
+"""Spectral, factorization and projection methods: recipes over the factor engine."""
