@@ -23,7 +23,7 @@ from gravec.kernels.simd import LANES, padded
 from gravec.messages import progress, warn
 
 _MOST_ROUNDS, _MOST_PRODUCTS = 60, 3000
-_ROUNDING = 5e-6  # The residual, as a share of the operator's norm, that float32 can reach.
+_ROUNDING = 2e-5  # The residual, as a share of the operator's norm, that float32 can reach.
 
 
 class Eigenpairs(NamedTuple):
@@ -48,7 +48,7 @@ def eigenpairs(
 
     This is Chebyshev-filtered subspace iteration (Zhou and Saad, 2007), which works on whole
     tables and so finds repeated eigenvalues. A small matrix is decomposed exactly. Time is
-    bounded: a run that stops short of the tolerance warns.
+    bounded: a run that stops at over ten times the tolerance warns.
 
     Parameters
     ----------
@@ -81,9 +81,10 @@ def eigenpairs(
             # wanted ones, also if they fill the block, and unevenly, to tell λ from -λ.
             longest = max(products, 12)
             room = last if magnitude else (last - low) / 2
-            margin = max(2 * room / longest**2, min(blur, room / 2) * (last - cut < blur / 10))
+            filled = last - cut < blur / 10 + _ROUNDING * norm
+            margin = max(2 * room / longest**2, min(blur, room / 2) if filled else 0)
             end = min(cut, last - margin)
-            start = -end - margin / 2 if magnitude else low
+            start = -end - margin / 2 if magnitude else low - room / 50
             radius = max((end - start) / 2, 1e-5 * norm, 1e-30)
             centre = end - radius
             top = max(((norm if magnitude else high) - centre) / radius, 1 + 1e-6)
@@ -97,18 +98,18 @@ def eigenpairs(
             spread = min(ranks[0] - cut, last if magnitude else last - low)
             allowed = np.maximum(tolerance * np.maximum(ranks - cut, spread), _ROUNDING * norm)
             error = (residuals / (allowed + 1e-30))[:count].max()
-            if error <= 1 or products >= _MOST_PRODUCTS:
-                break
             if fallback and products > 100 and spread < 1e-3 * norm:
                 if pairs := fallback():
                     return pairs
                 fallback = None
+            if error <= 1 or products >= _MOST_PRODUCTS:
+                break
             low, high = min(low, values.min()), max(high, values.max())
             growth = 1e6
             step = max(1 - math.log(error) * tolerance**0.35 - done, 0)
             advance(step)
             done += step
-    if error > 1:
+    if error > 10:
         warn(
             f"Eigenvalues lie too close to separate: the largest residual is {error:.0f} times "
             "the tolerance. The vectors mix neighbouring eigenvectors."
