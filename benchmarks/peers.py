@@ -1,0 +1,13 @@
+"""The peers that more than one suite runs."""
+
+from benchmarks.harness import Tool
+
+# Its pins are years old and do not install on current Pythons; it runs well without them.
+KARATECLUB = Tool(
+    "karateclub",
+    (
+        "numpy scipy networkx pandas scikit-learn gensim tqdm six decorator python-louvain "
+        "Levenshtein pygsp==0.5.1",
+        "--no-deps karateclub==1.3.3",
+    ),
+)
