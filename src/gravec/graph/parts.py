@@ -1,0 +1,89 @@
+"""What a graph can hold besides its adjacency. Nodes appear here as rows, never as ids."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+
+from gravec.arrays import Array
+
+
+@dataclass(frozen=True, eq=False)
+class Labels:
+    """Node labels: ``matrix[row, k]`` is true if that node has ``classes[k]``."""
+
+    classes: Array
+    matrix: sparse.csr_array
+
+
+@dataclass(frozen=True, eq=False)
+class Categories:
+    """One of a few names for each node or edge: item ``i`` has ``names[codes[i]]``."""
+
+    names: Array
+    codes: Array
+
+    def __getitem__(self, index: Any) -> Self:
+        return replace(self, codes=self.codes[index])
+
+    def counts(self) -> dict[Any, int]:
+        """How many items have each name."""
+        counts = np.bincount(self.codes, minlength=len(self.names))
+        return dict(zip(self.names.tolist(), counts.tolist(), strict=True))
+
+
+@dataclass(frozen=True, eq=False)
+class Edges:
+    """A table with a row per edge, event or triple. Index it with a mask or row numbers.
+
+    Attributes
+    ----------
+    sources, targets
+        Rows of the graph's ids. An undirected edge is listed in one direction.
+    weights
+        float64, or None where every weight is 1.
+    times
+        float64: seconds since 1970 for dates, and the user's own numbers otherwise.
+    features
+        A float32 array or CSR array with a row per edge.
+    split
+        A boolean mask over the edges for each part, where the data came already split.
+    """
+
+    sources: Array
+    targets: Array
+    weights: Array | None = None
+    times: Array | None = None
+    relations: Categories | None = None
+    features: Any = None
+    split: dict[str, Array] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return len(self.sources)
+
+    def __getitem__(self, index: Any) -> Self:
+        return type(self)(**{name: subset(part, index) for name, part in vars(self).items()})
+
+    @property
+    def plain(self) -> bool:
+        """Whether an adjacency matrix can hold all that this table says."""
+        extras = self.times, self.relations, self.features
+        return all(extra is None for extra in extras) and not self.split
+
+
+@dataclass(frozen=True, eq=False)
+class Hyperedges:
+    """Groups of nodes: ``incidence[k, row]`` is 1 if that node is in the group ``ids[k]``."""
+
+    ids: Array
+    incidence: sparse.csr_array
+
+
+def subset(part: Any, index: Array) -> Any:
+    """Some rows of an array, of each array of a dict, or of labels. None stays None."""
+    if isinstance(part, dict):
+        return {name: values[index] for name, values in part.items()}
+    if isinstance(part, Labels):
+        return replace(part, matrix=part.matrix[np.asarray(index)])
+    return None if part is None else part[index]
