@@ -11,3 +11,6 @@ KARATECLUB = Tool(
         "--no-deps karateclub==1.3.3",
     ),
 )
+
+PECANPY = Tool("pecanpy", ("pecanpy==2.0.9 numpy<2 setuptools<80",))
+GRAPE = Tool("grape", ("grape==0.2.5",))

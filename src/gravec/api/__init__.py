@@ -1,5 +1,6 @@
 """Turns names and raw input into estimators and graphs."""
 
 from gravec.api.embedding import embed
+from gravec.api.walking import walk_batches, walks
 
-__all__ = ["embed"]
+__all__ = ["embed", "walk_batches", "walks"]

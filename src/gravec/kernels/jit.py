@@ -1,9 +1,10 @@
-"""The two ways in which gravec compiles a function."""
+"""The ways in which gravec compiles a function."""
 
 from collections.abc import Callable
 from typing import Any
 
 import numba
+import numba.extending
 
 
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -25,3 +26,8 @@ def inline(function: Callable[..., Any]) -> Callable[..., Any]:
     """
     private: dict[str, Any] = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
     return numba.njit(function, error_model="numpy", forceinline=True, **private)
+
+
+def intrinsic(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Define an operation in LLVM's terms. Callers do not pass its first parameter."""
+    return numba.extending.intrinsic(prefer_literal=True)(function)

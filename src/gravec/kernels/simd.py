@@ -16,6 +16,7 @@ from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
 
 from gravec.arrays import Array
+from gravec.kernels.jit import intrinsic
 
 # Kernels call an intrinsic without its first argument, which a type checker cannot know.
 intrinsic: Any = extending.intrinsic
@@ -114,7 +115,7 @@ def _holds_floats(array: Any) -> bool:
     return isinstance(array, types.Array) and array.dtype == types.float32 and array.layout == "C"
 
 
-@intrinsic(prefer_literal=True)
+@intrinsic
 def zeros(typing: Any, lanes: Any) -> Any:
     """A vector of zeros. ``lanes`` is a constant."""
     if not isinstance(lanes, types.IntegerLiteral):
@@ -203,3 +204,35 @@ def total(typing: Any, vector: Any) -> Any:
         return builder.extract_element(value, _I32(0))
 
     return types.float32(vector), generate
+
+
+@intrinsic
+def totals(typing: Any, vectors: Any) -> Any:
+    """A vector whose lanes are the sums of a tuple of as many vectors."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        level = cgutils.unpack_tuple(builder, values[0])
+        # Each round adds a lane to the one ``gap`` away and interleaves two vectors in the room
+        # gained. Gaps within 128 bits come first, because those shuffles are the cheapest.
+        lanes, gap = len(level), 1
+        while len(level) > 1:
+            own = [i + lanes if i & gap else i for i in range(lanes)]
+            partner = [i ^ gap for i in own]
+            level = [
+                builder.fadd(_shuffle(builder, a, b, own), _shuffle(builder, a, b, partner))
+                for a, b in zip(level[::2], level[1::2], strict=True)
+            ]
+            gap *= 2
+        return level[0]
+
+    return vectors.dtype(vectors), generate
+
+
+@intrinsic
+def scalar(typing: Any, array: Any, offset: Any) -> Any:
+    """One item of a contiguous array, without the cost of allowing for a negative index."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.load(_address(context, builder, signature, values))
+
+    return array.dtype(array, offset), generate

@@ -1,0 +1,119 @@
+"""The arithmetic of skip-gram: four centre rows against a run of other rows, in registers.
+
+``table`` and ``gradient`` are float32 arrays whose rows are ``width`` floats, a multiple of 16.
+``rows[i]`` and ``slots[i]`` are the flat offsets of item i in the two. ``terms`` has a float for
+each pair: ``terms[4 * j + c]`` belongs to the j-th other row and the c-th centre.
+"""
+
+from typing import Any
+
+from gravec.arrays import Array
+from gravec.kernels.jit import inline
+from gravec.kernels.simd import (
+    LANES,
+    float_with_bits,
+    fma,
+    if_less,
+    load,
+    magnitude,
+    scalar,
+    store,
+    totals,
+    zeros,
+)
+
+Four = tuple[int, int, int, int]
+
+
+@inline
+def _four(table: Array, rows: Four, k: int, like: Any) -> Any:
+    return (
+        load(table, rows[0] + k, like),
+        load(table, rows[1] + k, like),
+        load(table, rows[2] + k, like),
+        load(table, rows[3] + k, like),
+    )
+
+
+@inline
+def _fma_four(a: Any, b: Any, c: Any) -> Any:
+    return fma(a[0], b, c[0]), fma(a[1], b, c[1]), fma(a[2], b, c[2]), fma(a[3], b, c[3])
+
+
+@inline
+def scores(table: Array, width: int, centres: Four, others: Four) -> Any:
+    """The 16 inner products of four centres and four other rows, in the order of ``terms``."""
+    zero = zeros(LANES)
+    s0 = s1 = s2 = s3 = zero, zero, zero, zero
+    for k in range(0, width, LANES):
+        z, c = _four(table, centres, k, zero), _four(table, others, k, zero)
+        s0, s1 = _fma_four(z, c[0], s0), _fma_four(z, c[1], s1)
+        s2, s3 = _fma_four(z, c[2], s2), _fma_four(z, c[3], s3)
+    return totals(s0 + s1 + s2 + s3)
+
+
+@inline
+def logistic(x: Any) -> Any:
+    """``1 / (1 + exp(-x))`` and ``log(1 + exp(x))``, each within 1e-4."""
+    # exp(-|x|) = 2**whole * 2**fraction. The floor keeps gradients clear of denormal floats.
+    power = if_less(magnitude(x), 20, magnitude(x), 20) * -1.442695
+    whole = (power + 12582912.0) - 12582912.0
+    f = power - whole
+    e = fma(fma(fma(0.05517167, f, 0.24261112), f, 0.69326099), f, 0.99992807)
+    e = e * float_with_bits(fma(whole, 2.0**23, 127 * 2.0**23))
+    log1p = fma(
+        fma(fma(fma(0.03215845, e, -0.13606275), e, 0.28947478), e, -0.49190896), e, 0.99949556
+    )
+    return if_less(x, 0, e, 1) / (1 + e), fma(log1p, e, if_less(x, 0, 0, x))
+
+
+@inline
+def _spread_columns(
+    table: Array,
+    gradient: Array,
+    centres: Four,
+    centre_slots: Four,
+    rows: Array,
+    slots: Array,
+    first: int,
+    count: int,
+    terms: Array,
+    k: int,
+    zero: Any,
+) -> None:
+    z = _four(table, centres, k, zero)
+    dz = zero, zero, zero, zero
+    for j in range(count):
+        t = (
+            scalar(terms, 4 * j),
+            scalar(terms, 4 * j + 1),
+            scalar(terms, 4 * j + 2),
+            scalar(terms, 4 * j + 3),
+        )
+        dz = _fma_four(t, load(table, scalar(rows, first + j) + k, zero), dz)
+        at = scalar(slots, first + j) + k
+        dc = fma(t[1], z[1], fma(t[0], z[0], load(gradient, at, zero)))
+        store(gradient, at, fma(t[3], z[3], fma(t[2], z[2], dc)))
+    for c in range(4):
+        store(gradient, centre_slots[c] + k, load(gradient, centre_slots[c] + k, zero) + dz[c])
+
+
+@inline
+def spread(
+    table: Array,
+    gradient: Array,
+    width: int,
+    centres: Four,
+    centre_slots: Four,
+    rows: Array,
+    slots: Array,
+    first: int,
+    count: int,
+    terms: Array,
+) -> None:
+    """For each pair, add ``term`` times either row to the gradient of the other."""
+    shared = table, gradient, centres, centre_slots, rows, slots, first, count, terms
+    for k in range(0, width - LANES, 2 * LANES):
+        _spread_columns(*shared, k, zeros(32))
+    if width & LANES:
+        _spread_columns(*shared, width - LANES, zeros(LANES))

@@ -1,0 +1,1 @@
+"""Methods that feed walks or sampled pairs to the skip-gram trainer."""

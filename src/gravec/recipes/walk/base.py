@@ -1,0 +1,120 @@
+"""The parameters and result forms that all skip-gram methods share."""
+
+from typing import Annotated, Any
+
+import numpy as np
+
+from gravec.arrays import Array
+from gravec.embedding import Embedding
+from gravec.engines.walk import Corpus, Tables, Trainer, Walker, walk_corpus
+from gravec.errors import ParameterError
+from gravec.estimator import Estimator
+from gravec.graph import Graph
+from gravec.messages import warn
+from gravec.parameters import Count, Positive, Rule
+
+WalkLength = Annotated[int, Rule("a whole number from 2 to 100,000", lambda x: 2 <= x <= 100_000)]
+Decay = Annotated[float, Rule("a number from 0 to 0.1", lambda x: 0 <= x <= 0.1)]
+
+
+class SkipGram(Estimator):
+    """A method that trains on sampled pairs.
+
+    Parameters
+    ----------
+    epochs
+        Passes of training. Each draws fresh samples.
+    negatives
+        Noise tokens for each pair.
+    learning_rate
+        The size of the first steps, which falls linearly to zero. Steps are normalised, so this
+        is not on the scale of word2vec's 0.025.
+    weight_decay
+        How much each step shrinks its row, relative to the learning rate.
+    """
+
+    epochs: Count = 1
+    negatives: Count = 5
+    learning_rate: Positive = 0.5
+    weight_decay: Decay = 0.007
+
+    def _trainer(self, **changes: Any) -> Trainer:
+        names = "dim", "epochs", "negatives", "learning_rate", "weight_decay", "seed"
+        return Trainer(**{name: getattr(self, name) for name in names} | changes)
+
+    def _need_columns(self, blocks: int, why: str) -> None:
+        if self.dim < blocks:
+            raise ParameterError(f"{self.method.name}: dim must be at least {blocks}, for {why}.")
+
+
+class WindowSkipGram(SkipGram):
+    """A method that trains on the nodes that lie close together in walks.
+
+    Parameters
+    ----------
+    walk_length
+        Nodes in a walk, its start included.
+    num_walks
+        Walks from each node in a pass.
+    window
+        The greatest distance along a walk between the nodes of a pair.
+    """
+
+    walk_length: WalkLength = 80
+    num_walks: Count = 10
+    window: Count = 10
+
+    def _corpus(self, walker: Walker, starts: Array) -> Corpus:
+        return walk_corpus(
+            walker,
+            starts,
+            walk_length=self.walk_length,
+            num_walks=self.num_walks,
+            window=self.window,
+            seed=self.seed,
+        )
+
+    def _walk_corpus(self, graph: Graph, **biases: Any) -> Corpus:
+        """The corpus of walks on ``graph``, with a warning if most of them die early."""
+        walker = Walker(graph.adjacency, symmetric=not graph.directed, **biases)
+        corpus = self._corpus(walker, walk_starts(graph))
+        if graph.directed:
+            lengths = (corpus.sample(0, min(corpus.size, 1000))[0] >= 0).sum(axis=1)
+            if np.median(lengths) < min(self.walk_length / 2, 5):
+                warn(
+                    f"Most walks reach a dead end within {np.median(lengths) - 1:.0f} steps, so "
+                    "there is little to learn from. Read the graph as undirected, or use nerd."
+                )
+        return corpus
+
+
+def walk_starts(graph: Graph) -> Array:
+    """The nodes from which a walk can go anywhere."""
+    return np.flatnonzero((np.diff(graph.adjacency.indptr) > 0) & ~graph.isolated)
+
+
+def summed(ids: Array, tables: Tables) -> Embedding:
+    """Each node's vector plus its context vector, which classifies better than either alone."""
+    vectors, arrays = tables.vectors, {}
+    if not np.may_share_memory(vectors, tables.contexts):
+        vectors += tables.contexts
+        arrays["context"] = np.ascontiguousarray(tables.contexts)
+    return Embedding(ids, vectors, arrays=arrays, info={"loss": list(tables.loss)})
+
+
+def source_and_target(graph: Graph, source: Array, target: Array, tables: Tables) -> Embedding:
+    """Both roles side by side. A node with no out-edge has no source role, and gets zeros there."""
+    source[np.diff(graph.adjacency.indptr) == 0] = 0
+    return Embedding(
+        graph.ids,
+        np.hstack([source, target]),
+        scorer="source-target",
+        arrays={"source": np.ascontiguousarray(source), "target": np.ascontiguousarray(target)},
+        info={"loss": list(tables.loss)},
+    )
+
+
+def joined(ids: Array, blocks: list[Array], trained: list[Tables]) -> Embedding:
+    """Separately trained blocks side by side, with the mean of their losses."""
+    loss = np.mean([tables.loss for tables in trained], axis=0).tolist()
+    return Embedding(ids, np.hstack(blocks), info={"loss": loss})
