@@ -11,15 +11,12 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import extending, types
+from numba import types
 from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
 
 from gravec.arrays import Array
 from gravec.kernels.jit import intrinsic
-
-# Kernels call an intrinsic without its first argument, which a type checker cannot know.
-intrinsic: Any = extending.intrinsic
 
 LANES = 16
 _F32, _I32 = ir.FloatType(), ir.IntType(32)
