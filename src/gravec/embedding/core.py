@@ -131,11 +131,28 @@ class Embedding(HasIds):
         best = others[np.argsort(-scores[others], kind="stable")[:k]]
         return list(zip(self.ids[best].tolist(), scores[best].tolist(), strict=True))
 
-    def save(self, path: str | PathLike[str]) -> None:
-        """Write to ``path`` atomically. Parquet keeps everything; ``gravec.load`` reads it."""
+    def save(self, path: str | PathLike[str], format: str | None = None) -> None:
+        """Write to ``path`` atomically; ``gravec.load`` reads it back.
+
+        The extension gives the format: ``.parquet`` keeps everything, while ``.csv``, ``.tsv``,
+        ``.npz``, ``.emb`` and ``.bin`` (word2vec) and ``.projector`` hold the ids and vectors.
+        """
         from gravec.io import save
 
-        save(self, path)
+        save(self, path, format)
+
+    def to_pandas(self) -> Any:
+        """A DataFrame indexed by id, with the columns ``d0``, ``d1``, ..."""
+        import pandas as pd
+
+        index = pd.Index(self.ids.tolist(), name="id", tupleize_cols=False)
+        return pd.DataFrame(self.vectors, index, [f"d{i}" for i in range(self.dim)], copy=True)
+
+    def to_arrow(self) -> Any:
+        """An Arrow table with the columns ``id`` and ``vector``, and one for each flag."""
+        from gravec.io import to_table
+
+        return to_table(self)
 
     def _one_or_many(self, nodes: Any) -> Array:
         one = nodes in self or isinstance(nodes, str) or not isinstance(nodes, Iterable)

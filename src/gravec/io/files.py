@@ -1,0 +1,120 @@
+"""From a path to bytes, and from bytes to UTF-8."""
+
+import sys
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib import import_module
+from io import BytesIO
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from gravec import memory
+from gravec.arrays import Array
+from gravec.errors import GravecError, InputError, ParameterError, suggestion
+
+_COMPRESSED = (".gz", ".bz2", ".xz", ".zst", ".zip")
+_BLOCK = 2**25
+
+
+def existing(path: str | PathLike[str]) -> Path:
+    found = Path(path).expanduser()
+    if "://" in str(path):
+        raise InputError(f"gravec reads local files only. Download {path} first.")
+    if not str(path) or not found.exists():
+        beside = [str(other) for other in found.parent.glob("*")]
+        raise InputError(f"There is no file {str(path)!r}.{suggestion(str(found), beside)}")
+    return found
+
+
+def plain_name(path: str | PathLike[str]) -> str:
+    """The file's name in lower case, less the extension of its compression."""
+    name = Path(Path(path).name.lower())
+    return name.stem if name.suffix in _COMPRESSED else name.name
+
+
+def read_bytes(path: str | PathLike[str]) -> bytes:
+    """The content of a file, or of stdin for ``"-"``, unpacked if it is compressed."""
+    if str(path) == "-":
+        return unpacked(sys.stdin.buffer.read(), "stdin")[0]
+    file = existing(path)
+    check_size(file.stat().st_size, str(path))
+    return unpacked(file.read_bytes(), str(path))[0]
+
+
+def unpacked(data: bytes, name: str) -> tuple[bytes, str]:
+    """The data without its compression, and the name of the file inside it."""
+    with parsing(name, "a compressed file"):
+        stream: Any
+        if data.startswith(b"\x1f\x8b"):
+            stream = pa.CompressedInputStream(pa.BufferReader(data), "gzip")
+        elif data.startswith(b"\x28\xb5\x2f\xfd"):
+            stream = pa.CompressedInputStream(pa.BufferReader(data), "zstd")
+        elif data.startswith(b"BZh") and data[4:10] == b"1AY&SY":
+            stream = import_module("bz2").open(BytesIO(data))
+        elif data.startswith(b"\xfd7zXZ\0"):
+            stream = import_module("lzma").open(BytesIO(data))
+        elif name.lower().endswith(".zip"):
+            archive = zipfile.ZipFile(BytesIO(data))
+            inside = [n for n in archive.namelist() if not n.startswith("__MAC") and n[-1] != "/"]
+            if len(inside) != 1:
+                raise InputError(f"{name} holds {len(inside)} files. Unpack it and name one.")
+            name, stream = inside[0], archive.open(inside[0])
+        else:
+            return data, name
+        content = BytesIO()
+        while content.write(stream.read(_BLOCK)):
+            check_size(content.tell(), name)
+        return content.getvalue(), name
+
+
+def check_size(n_bytes: int, name: str) -> None:
+    # Text becomes columns, then row numbers, then an adjacency: about five times its size.
+    memory.require(5 * n_bytes, f"Reading {name}", "Filter or split the file first.")
+
+
+def as_utf8(data: bytes, encoding: str | None = None) -> tuple[bytes, str]:
+    """The text in UTF-8 with no byte-order mark, and the encoding that it had."""
+    if encoding is not None:
+        try:
+            return data.decode(encoding).removeprefix("\ufeff").encode(), encoding
+        except (LookupError, UnicodeError) as error:
+            raise ParameterError(f"Cannot read with encoding={encoding!r}: {error}.") from None
+    if data.isascii():
+        return data, "utf-8"
+    from bs4.dammit import UnicodeDammit
+
+    text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252", "latin-1"])
+    return str(text.unicode_markup).encode(), str(text.original_encoding)
+
+
+def npz_arrays(data: bytes, name: str) -> dict[str, Array]:
+    """The arrays of an npz file. Those that would need pickle are left out."""
+    with zipfile.ZipFile(BytesIO(data)) as archive:
+        size = sum(member.file_size for member in archive.infolist())
+        memory.require(2 * size, f"Reading {name}", "Save fewer arrays in it.")
+        members = {member: archive.read(member) for member in archive.namelist()}
+    return {
+        member.removesuffix(".npy"): np.load(BytesIO(content))
+        for member, content in members.items()
+        if b"'descr': '|O'" not in content[:64]
+    }
+
+
+@contextmanager
+def parsing(name: str, what: str) -> Iterator[None]:
+    """Turn whatever a library raises on a bad file into one clear error."""
+    try:
+        yield
+    except (GravecError, PermissionError, ImportError):
+        raise
+    except Exception as error:
+        cause = str(error).strip().rstrip(".")[:300] or type(error).__name__
+        raise InputError(
+            f"Cannot read {name} as {what}: {cause}. "
+            "The file may be truncated or damaged, or in another format."
+        ) from error

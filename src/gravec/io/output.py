@@ -1,0 +1,51 @@
+"""Output files: checked before the work starts, and never left half written."""
+
+import os
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from os import PathLike
+from pathlib import Path
+from typing import BinaryIO
+
+from gravec.errors import InputError
+
+
+def check_writable(path: str | PathLike[str]) -> Path:
+    """Raise unless a file can be written at ``path``. A link is followed, not replaced."""
+    target = Path(os.path.realpath(Path(path).expanduser()))
+    if target.is_dir():
+        raise InputError(f"Cannot write {path}: it is a folder. Add a file name.")
+    if not target.parent.is_dir():
+        raise InputError(f"Cannot write {path}: there is no folder {target.parent}.")
+    if target.exists() and not (target.is_file() and os.access(target, os.W_OK)):
+        raise InputError(f"Cannot write {path}: it is read-only or not an ordinary file.")
+    try:
+        trial = _draft_of(target)
+        trial.touch(exist_ok=False)
+        trial.unlink()
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}.") from None
+    return target
+
+
+@contextmanager
+def atomic(path: str | PathLike[str]) -> Iterator[BinaryIO]:
+    """Yield a file that takes the place of ``path`` only if the block ends without error."""
+    target = check_writable(path)
+    draft = _draft_of(target)
+    try:
+        with draft.open("xb") as file:
+            if target.exists():
+                shutil.copymode(target, draft)
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _draft_of(target: Path) -> Path:
+    return target.with_name(f".{target.name[:50]}.{secrets.token_hex(4)}.tmp")

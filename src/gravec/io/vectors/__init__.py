@@ -1,0 +1,118 @@
+"""Embeddings to and from files. The file's extension names the format."""
+
+import gzip
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from gravec.arrays import Array
+from gravec.embedding import Embedding
+from gravec.errors import InputError, ParameterError
+from gravec.io import files
+from gravec.io.output import atomic, check_writable
+from gravec.io.vectors import exports, parquet
+from gravec.messages import note
+
+
+@dataclass(frozen=True)
+class _Format:
+    extensions: tuple[str, ...]
+    check_ids: Callable[[Array], object]
+    write: Callable[[Embedding, Any], None]
+    read: Callable[[Path], Embedding]
+
+
+def _table(extension: str, delimiter: str) -> _Format:
+    write = partial(exports.write_table, delimiter=delimiter)
+    read = partial(exports.read_table, delimiter=delimiter)
+    return _Format((extension,), exports.table_ids, write, read)
+
+
+def _word2vec(*extensions: str, binary: bool) -> _Format:
+    write = partial(exports.write_word2vec, binary=binary)
+    read = partial(exports.read_word2vec, binary=binary)
+    return _Format(extensions, exports.word_ids, write, read)
+
+
+FORMATS = {
+    "parquet": _Format(
+        (".parquet", ".pq"), parquet.check_ids, parquet.write, lambda path: parquet.read(path)[0]
+    ),
+    "csv": _table(".csv", ","),
+    "tsv": _table(".tsv", "\t"),
+    "npz": _Format((".npz",), exports.npz_ids, exports.write_npz, exports.read_npz),
+    "word2vec": _word2vec(".emb", ".emd", ".vec", ".w2v", ".txt", binary=False),
+    "word2vec-binary": _word2vec(".bin", binary=True),
+    "projector": _Format(
+        (".projector",), exports.projector_ids, exports.write_projector, exports.read_projector
+    ),
+}
+
+
+def check_output(
+    path: str | PathLike[str], ids: Array | None = None, format: str | None = None
+) -> None:
+    """Raise now if ``save`` would refuse this path or these ids. Call it before training."""
+    name, path = _format_of(path, format), Path(path).expanduser()
+    if path.suffix.lower() != ".gz" and files.plain_name(path) != path.name.lower():
+        raise ParameterError(f"Cannot write {path}: gravec compresses with .gz only.")
+    if path.suffix.lower() == ".gz" and name in ("parquet", "npz", "projector"):
+        raise ParameterError(f"Cannot write {path}: other tools open {name} only without .gz.")
+    check_writable(path / "vectors.tsv" if name == "projector" and path.exists() else path)
+    if ids is not None:
+        FORMATS[name].check_ids(ids)
+
+
+def save(embedding: Embedding, path: str | PathLike[str], format: str | None = None) -> None:
+    """Write ``embedding`` atomically. Parquet keeps everything; the others, ids and vectors."""
+    check_output(path, format=format)
+    name, path = _format_of(path, format), Path(path).expanduser()
+    write = FORMATS[name].write
+    if name == "projector":
+        write(embedding, path)
+    else:
+        with atomic(path) as file:
+            if path.suffix.lower() == ".gz":
+                with gzip.GzipFile("", "wb", 1, file, mtime=0) as packed:
+                    write(embedding, packed)
+            else:
+                write(embedding, file)
+    if name != "parquet" and embedding.method:
+        note(f"{path.name} holds the ids and vectors only. Parquet keeps the rest too.")
+
+
+def load(path: str | PathLike[str], format: str | None = None) -> Embedding:
+    """The embedding in a file that gravec or another tool wrote.
+
+    Parameters
+    ----------
+    path
+        Parquet, CSV, TSV, npz, word2vec text or binary, or a projector folder.
+    format
+        The format's name, where the extension does not give it.
+    """
+    path = files.existing(path)
+    name = format or ("projector" if path.is_dir() else None)
+    name = _format_of(path, name)
+    with files.parsing(str(path), f"{name} vectors"):
+        embedding = FORMATS[name].read(path)
+    if not np.isfinite(embedding.vectors).all():
+        raise InputError(f"{path} holds values that are not finite.")
+    if len(set(embedding.ids.tolist())) < len(embedding):
+        raise InputError(f"{path} has more than one vector for an id.")
+    return embedding
+
+
+def _format_of(path: str | PathLike[str], format: str | None) -> str:
+    extension = Path(files.plain_name(path)).suffix
+    for name, known in FORMATS.items():
+        if format == name or (format is None and extension in known.extensions):
+            return name
+    choices = ", ".join(f"{name} ({known.extensions[0]})" for name, known in FORMATS.items())
+    cause = f"There is no format {format!r}" if format else f"The name {path} gives no format"
+    raise ParameterError(f"{cause}. Vectors can be: {choices}.")

@@ -1,0 +1,172 @@
+"""The formats of other tools. They hold the ids and the vectors, and nothing else."""
+
+import csv
+from collections.abc import Iterator
+from io import BytesIO
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv as pacsv
+
+from gravec import memory
+from gravec.arrays import Array
+from gravec.embedding import Embedding
+from gravec.errors import InputError
+from gravec.ids import id_array
+from gravec.io import arrow, files
+from gravec.io.output import atomic
+from gravec.io.vectors import id_coding
+
+_VALUES_AT_ONCE = 2**20
+
+
+def table_ids(ids: Array) -> list[str]:
+    """Cells for CSV or TSV: no formula runs, and quotes keep separators inside."""
+    cells = map(id_coding.defuse, id_coding.as_texts(ids))
+    special = set(',;\t"\r\n')
+    return [c if special.isdisjoint(c) else '"' + c.replace('"', '""') + '"' for c in cells]
+
+
+def word_ids(ids: Array) -> list[str]:
+    return id_coding.as_texts(ids, r"\s|^$", "The word2vec format")
+
+
+def projector_ids(ids: Array) -> list[str]:
+    texts = id_coding.as_texts(ids, r"[\t\r\n]|^\s*$", "The projector format")
+    return [id_coding.defuse(text) for text in texts]
+
+
+def npz_ids(ids: Array) -> Array:
+    """Numbers as they are, and anything else as text, since objects would need pickle."""
+    column = id_coding.as_column(ids)
+    if column is not None and arrow.is_numeric(column):
+        return arrow.to_numpy(column)
+    return np.array(id_coding.as_texts(ids, r"\x00\Z", "An npz file"), dtype=str)
+
+
+def write_table(embedding: Embedding, file: BinaryIO, delimiter: str) -> None:
+    names = ["id", *(f"d{i}" for i in range(embedding.dim))]
+    file.write(f"{delimiter.join(names)}\n".encode())
+    file.writelines(_lines(embedding.vectors, delimiter, table_ids(embedding.ids)))
+
+
+def write_word2vec(embedding: Embedding, file: BinaryIO, binary: bool) -> None:
+    words = word_ids(embedding.ids)
+    file.write(f"{len(embedding)} {embedding.dim}\n".encode())
+    if binary:
+        rows = zip(words, embedding.vectors.astype("<f4", copy=False), strict=True)
+        file.writelines(b"%b %b\n" % (word.encode(), row.tobytes()) for word, row in rows)
+    else:
+        file.writelines(_lines(embedding.vectors, " ", words))
+
+
+def write_npz(embedding: Embedding, file: BinaryIO) -> None:
+    np.savez(file, ids=npz_ids(embedding.ids), vectors=embedding.vectors)
+
+
+def write_projector(embedding: Embedding, folder: Path) -> None:
+    """The files that ``tensorboard --logdir`` and projector.tensorflow.org open."""
+    names = "".join(f"{name}\n" for name in projector_ids(embedding.ids))
+    config = 'embeddings {\n  tensor_path: "vectors.tsv"\n  metadata_path: "metadata.tsv"\n}\n'
+    folder.mkdir(exist_ok=True)
+    with (
+        atomic(folder / "vectors.tsv") as vectors,
+        atomic(folder / "metadata.tsv") as metadata,
+        atomic(folder / "projector_config.pbtxt") as settings,
+    ):
+        vectors.writelines(_lines(embedding.vectors, "\t"))
+        metadata.write(names.encode())
+        settings.write(config.encode())
+
+
+def _lines(vectors: Array, delimiter: str, ids: list[str] | None = None) -> Iterator[bytes]:
+    """Blocks of lines, each float in the fewest digits that read back exactly."""
+    dim = vectors.shape[1]
+    step = max(_VALUES_AT_ONCE // dim, 1)
+    separator = arrow.from_texts([delimiter])[0]
+    for start in range(0, len(vectors), step):
+        numbers = arrow.from_numpy(vectors[start : start + step]).cast(pa.string())
+        offsets = arrow.from_numpy(np.arange(0, len(numbers) + 1, dim, dtype=np.int32))
+        lines = pc.binary_join(pa.ListArray.from_arrays(offsets, numbers), separator)
+        if ids is not None:
+            first = arrow.from_texts(ids[start : start + step])
+            lines = pc.binary_join_element_wise(first, lines, separator)
+        yield "\n".join([*lines.to_pylist(), ""]).encode()
+
+
+def read_table(path: Path, delimiter: str) -> Embedding:
+    data = files.as_utf8(files.read_bytes(path))[0]
+    names = next(csv.reader([data.partition(b"\n")[0].decode().strip("\r")], delimiter=delimiter))
+    # Learned values have a point or an exponent; names, and pandas' column numbers, do not.
+    header = all(name.isdigit() or not _is_float(name) for name in names[1:])
+    ids, vectors = _columns(data, delimiter, len(names) - 1, skip=int(header), quotes=True)
+    return Embedding(id_array(map(id_coding.restore, ids)), vectors)
+
+
+def read_word2vec(path: Path, binary: bool) -> Embedding:
+    data = files.read_bytes(path)
+    if not binary:
+        data = files.as_utf8(data)[0].replace(b"\r\n", b"\n").replace(b" \n", b"\n")
+    first = data[: data.index(b"\n") + 1]
+    if not (len(sizes := first.split()) == 2 and all(size.isdigit() for size in sizes)):
+        if binary:
+            raise ValueError("it does not start with the numbers of rows and dimensions")
+        return Embedding(*_columns(data, " ", len(sizes) - 1, skip=0))  # As GloVe writes it.
+    count, dim = map(int, sizes)
+    if 2 * count * dim > len(data):
+        raise ValueError(f"it is too short for the {count:,} x {dim:,} values that it declares")
+    ids, vectors = (
+        _binary_rows(data, len(first), count, dim) if binary else _columns(data, " ", dim, skip=1)
+    )
+    if len(ids) != count:
+        raise ValueError(f"it declares {count:,} vectors and holds {len(ids):,}")
+    return Embedding(ids, vectors)
+
+
+def read_npz(path: Path) -> Embedding:
+    arrays = files.npz_arrays(files.read_bytes(path), str(path))
+    if not {"ids", "vectors"} <= set(arrays):
+        raise InputError(f"{path} needs the arrays 'ids' and 'vectors'; it has {list(arrays)}.")
+    return Embedding(arrays["ids"], arrays["vectors"])
+
+
+def read_projector(folder: Path) -> Embedding:
+    names = (folder / "metadata.tsv").read_text("utf-8").removesuffix("\n").split("\n")
+    vectors = np.loadtxt(folder / "vectors.tsv", np.float32, ndmin=2)
+    return Embedding(id_array(map(id_coding.restore, names)), vectors)
+
+
+def _is_float(text: str) -> bool:
+    return text.lstrip("+-").replace(".", "", 1)[:1].isdigit()
+
+
+def _columns(
+    data: bytes, delimiter: str, dim: int, skip: int, quotes: bool = False
+) -> tuple[Array, Array]:
+    if dim < 1:
+        raise ValueError("its first line is not an id followed by numbers")
+    memory.require(4 * len(data), "Reading these vectors", "Use a Parquet file.")
+    types = {"id": pa.string(), **{str(i): pa.float32() for i in range(dim)}}
+    table = pacsv.read_csv(
+        BytesIO(data),
+        pacsv.ReadOptions(column_names=list(types), skip_rows=skip, block_size=2**24),
+        pacsv.ParseOptions(
+            delimiter=delimiter, quote_char=quotes and '"', newlines_in_values=quotes
+        ),
+        pacsv.ConvertOptions(column_types=types, null_values=[]),
+    )
+    ids, *columns = map(arrow.to_numpy, table.columns)
+    return ids, np.stack(columns).T
+
+
+def _binary_rows(data: bytes, start: int, count: int, dim: int) -> tuple[Array, Array]:
+    words, vectors = [], np.empty((count, dim), np.float32)
+    for row in vectors:
+        space = data.index(b" ", start)
+        words.append(data[start:space].lstrip(b"\n").decode())
+        row[:] = np.frombuffer(data, "<f4", dim, space + 1)
+        start = space + 1 + 4 * dim
+    return id_array(words), vectors

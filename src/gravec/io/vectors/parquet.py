@@ -1,0 +1,151 @@
+"""gravec's own file: Parquet that keeps all that an embedding holds. See docs/formats.md."""
+
+import json
+import math
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from gravec import __version__, memory
+from gravec.arrays import Array
+from gravec.embedding import Embedding
+from gravec.errors import InputError
+from gravec.io import arrow
+from gravec.io.vectors import id_coding
+
+FORMAT_VERSION = 1
+_VALUES_PER_GROUP = 2**23
+
+
+def check_ids(ids: Array) -> None:
+    _id_columns(ids)
+
+
+def to_table(embedding: Embedding) -> pa.Table:
+    """The columns ``id`` and ``vector``, and a column for each flag."""
+    vectors = pa.FixedSizeListArray.from_arrays(arrow.from_numpy(embedding.vectors), embedding.dim)
+    flags = {name: arrow.from_numpy(np.asarray(mask)) for name, mask in embedding.flags.items()}
+    return pa.table({**_id_columns(embedding.ids), "vector": vectors, **flags})
+
+
+def write(embedding: Embedding, file: BinaryIO, model: Any = None) -> None:
+    """``model`` is JSON that describes the fitted state among the embedding's arrays."""
+    table, layouts = to_table(embedding), {}
+    for name, values in embedding.arrays.items():
+        values = np.asarray(values)
+        table = table.append_column(f"array:{name}", _spread(values, len(embedding)))
+        layouts[name] = {"dtype": values.dtype.str, "shape": values.shape}
+    header = {
+        "format_version": FORMAT_VERSION,
+        "gravec_version": __version__,
+        "rows": len(embedding),
+        "dim": embedding.dim,
+        "flags": list(embedding.flags),
+        "arrays": layouts,
+        "model": model,
+        **{key: getattr(embedding, key) for key in ("scorer", "method", "params", "info")},
+    }
+    text = json.dumps(header, default=lambda value: value.tolist())
+    pq.write_table(
+        table.replace_schema_metadata({"gravec": text}),
+        file,
+        row_group_size=max(_VALUES_PER_GROUP // max(embedding.dim, 1), 1),
+        # Learned floats do not compress, and trying to costs several times the write.
+        compression={"id": "zstd"},
+        use_dictionary=False,
+        write_statistics=["id"],
+        write_page_checksum=True,
+        write_batch_size=2**14,
+    )
+
+
+def read(path: Path) -> tuple[Embedding, Any]:
+    """The embedding, and the description of a fitted model if the file has one."""
+    with path.open("rb") as stream:
+        file = pq.ParquetFile(stream, page_checksum_verification=True)
+        text = (file.schema_arrow.metadata or {}).get(b"gravec")
+        header = json.loads(text) if text else None
+        if header and header["format_version"] > FORMAT_VERSION:
+            raise InputError(
+                f"{path} has format version {header['format_version']}, and this gravec reads "
+                f"up to version {FORMAT_VERSION}. Upgrade: pip install --upgrade gravec"
+            )
+        table = read_checked(file, str(path))
+    if "id_json" in table.column_names:
+        ids = id_coding.from_json(table["id_json"].to_pylist())
+    else:
+        ids = arrow.to_numpy(table["id" if "id" in table.column_names else 0]).copy()
+    if not header:
+        return Embedding(ids, _foreign_vectors(table, path)), None
+    arrays = {
+        name: _gather(table[f"array:{name}"], **layout) for name, layout in header["arrays"].items()
+    }
+    embedding = Embedding(
+        ids,
+        _gather(table["vector"], "f4", (len(ids), header["dim"])),
+        arrays=arrays,
+        flags={name: arrow.to_numpy(table[name]).copy() for name in header["flags"]},
+        **{key: header[key] for key in ("scorer", "method", "params", "info")},
+    )
+    return embedding, header["model"]
+
+
+def read_checked(file: pq.ParquetFile, name: str) -> pa.Table:
+    """The whole table, unless the sizes that the file declares would not fit."""
+    groups = map(file.metadata.row_group, range(file.num_row_groups))
+    chunks = [group.column(i) for group in groups for i in range(group.num_columns)]
+    size = sum(max(chunk.total_uncompressed_size, 4 * chunk.num_values) for chunk in chunks)
+    memory.require(2 * size, f"Reading {name}", "Select fewer rows or columns first.")
+    return file.read()
+
+
+def _id_columns(ids: Array) -> dict[str, pa.Array]:
+    if (column := id_coding.as_column(ids)) is not None:
+        return {"id": column}
+    texts = {"id": map(str, ids.tolist()), "id_json": id_coding.as_json(ids)}
+    return {name: arrow.from_texts(values) for name, values in texts.items()}
+
+
+def _spread(values: Array, rows: int) -> pa.Array:
+    """An array of any shape as a column of lists. If it has a row per id, so has the column."""
+    flat = values.ravel()
+    if flat.dtype == object:
+        items = arrow.from_texts(id_coding.as_json(flat))
+    else:
+        items = arrow.from_numpy(flat if _native(flat.dtype) else flat.view(np.uint8))
+    if len(items) == rows:
+        return items
+    offsets = np.arange(rows + 1) * len(items) // max(rows, 1)
+    return pa.LargeListArray.from_arrays(arrow.from_numpy(offsets), items)
+
+
+def _gather(column: pa.ChunkedArray, dtype: str, shape: tuple[int, ...]) -> Array:
+    parts = [chunk.flatten() if chunk.type.num_fields else chunk for chunk in column.chunks]
+    if np.dtype(dtype) == object:
+        texts = [text for part in parts for text in part.to_pylist()]
+        return id_coding.from_json(texts).reshape(shape)
+    if not math.prod(shape):
+        return np.empty(shape, dtype)
+    flat = np.concatenate([arrow.to_numpy(part) for part in parts])
+    return (flat if _native(np.dtype(dtype)) else flat.view(dtype)).reshape(shape)
+
+
+def _native(dtype: np.dtype[Any]) -> bool:
+    """Whether Parquet has this type. Others, such as complex numbers, are stored as bytes."""
+    return dtype.kind in "biuf" and dtype.itemsize <= 8 and dtype.isnative
+
+
+def _foreign_vectors(table: pa.Table, path: Path) -> Array:
+    """From a table that another program wrote: one column of lists, or a column per dimension."""
+    others = table.drop_columns("id" if "id" in table.column_names else table.column_names[0])
+    for column in others.columns:
+        if hasattr(column.type, "value_field") and len(column):
+            lists = arrow.whole(column).cast(pa.list_(pa.float32(), len(column[0])))
+            return arrow.to_numpy(lists.flatten()).reshape(len(column), -1).copy()
+    floats = [arrow.to_numpy(c) for c in others.columns if pa.types.is_floating(c.type)]
+    if not floats:
+        raise InputError(f"{path} holds no vectors: its columns are {table.column_names}.")
+    return np.column_stack(floats)
