@@ -6,6 +6,7 @@ from gravec.arrays import Array
 from gravec.kernels import pool
 from gravec.kernels.jit import inline, kernel
 from gravec.kernels.random import uniform
+from gravec.kernels.simd import choose
 
 # A slot keeps its own item with probability ``keep`` and otherwise gives item ``other`` of its
 # segment. ``share`` is the probability of the slot's own item within the segment.
@@ -36,8 +37,7 @@ def draw(table: Array, start: int, stop: int, u: float) -> int:
     slot = int(scaled)
     if len(table):
         entry = table[start + slot]
-        other = entry.other
-        slot = slot if scaled - slot < entry.keep else other
+        slot = choose(scaled - slot < entry.keep, slot, entry.other)
     return start + slot
 
 

@@ -17,13 +17,13 @@ from gravec.kernels import pool
 from gravec.kernels.jit import inline, intrinsic
 
 FINISHED, BLOCKED = -1, -2
-_CLAIMED, _DONE = 0, 16  # On separate cache lines.
+_CLAIMED, _DONE, _SHARES = 0, 16, 32  # On separate cache lines.
 _PATIENCE = 100_000
 
 
 def run_phases(work: Callable[[int, Array], bool], workers: int) -> None:
     """Call ``work(worker, counters)`` on each thread until it returns true for finished."""
-    counters = np.zeros(2 * _DONE, np.int64)
+    counters = np.zeros(_SHARES + workers, np.int64)
 
     def persist(worker: int) -> None:
         while not work(worker, counters):
@@ -44,6 +44,18 @@ def claim(counters: Array, total: int, first_phase: int, second_phase: int) -> i
         if _read(counters, _DONE) >= phase_start and _advance(counters, _CLAIMED, task):
             return task
     return BLOCKED
+
+
+@inline
+def claim_share(counters: Array, turn: int, worker: int, workers: int) -> int:
+    """One of the ``workers`` shares of a phase that has as many tasks, on its ``turn``-th run.
+
+    A thread gets its own share if that is still free, and so keeps the same data in its cache.
+    """
+    share = worker
+    while not _advance(counters, _SHARES + share, turn):
+        share = (share + 1) % workers
+    return share
 
 
 @inline

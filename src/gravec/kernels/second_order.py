@@ -13,7 +13,7 @@ Each trial is exact by itself, so after about as many failures as v has neighbou
 switch to a direct scan of them. No p or q makes a step cost more than that.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -21,14 +21,17 @@ from gravec.arrays import Array
 from gravec.kernels.alias import draw
 from gravec.kernels.jit import inline, kernel
 from gravec.kernels.random import stream, uniform
-from gravec.kernels.simd import prefetch
+from gravec.kernels.simd import choose, scalar
 from gravec.kernels.walks import TOGETHER, step
+
+
+_PATIENCE = 12
 
 
 class Terrain(NamedTuple):
     """A graph with sorted rows, and the biases of the walk.
 
-    ``peak`` is the largest share in each row, empty without weights. For node2vec+,
+    ``peak`` is each row's largest weight over its mean, empty without weights. For node2vec+,
     ``tight`` is the weight from which an edge of each node counts as tight and ``weights`` holds
     the edge weights; for node2vec both are empty.
     """
@@ -44,21 +47,50 @@ class Terrain(NamedTuple):
     away: float
 
 
-@inline
-def _find(g: Terrain, node: int, target: int) -> int:
-    """The position of the edge from a node that has some, or -1. The search has no branches."""
-    at = g.indptr[node]
-    size = g.indptr[node + 1] - at
-    while size > 1:
-        half = size >> 1
-        at += half * (g.indices[np.uint64(at + half)] <= target)
-        size -= half
-    return at if g.indices[at] == target else -1
+# A walk in progress, which has just stepped t -> v and is trying x.
+WALK = np.dtype(
+    [
+        *((name, np.int64) for name in ("row", "at", "t", "v", "x", "failures", "edge")),
+        ("random", np.uint64),
+        ("chance", np.float64),
+        *((name, np.bool_) for name in ("accepted", "shared", "from_t", "may_share")),
+    ],
+    align=True,
+)
+# A binary search for ``target`` among ``size`` edges from ``at``. It ends at the edge or at -1.
+SEARCH = np.dtype([(name, np.int64) for name in ("walk", "at", "size", "target")])
 
 
 @inline
-def _share(g: Terrain, edge: int, degree: int) -> float:
-    return g.table[edge].share if len(g.table) else 1 / degree
+def _ask(g: Terrain, search: Any, walk: int, node: int, target: int) -> None:
+    search.walk, search.target = walk, target
+    search.at = scalar(g.indptr, node)
+    search.size = scalar(g.indptr, node + 1) - search.at
+
+
+@inline
+def _answer(g: Terrain, searches: Array, count: int) -> None:
+    """Run searches in rows that are not empty, a level at a time so that their loads overlap."""
+    longest = 0
+    for i in range(count):
+        longest = max(longest, searches[i].size)
+    while longest > 1:
+        for i in range(count):
+            search = searches[i]
+            half = search.size >> 1
+            middle = search.at + half
+            search.at = choose(scalar(g.indices, middle) <= search.target, middle, search.at)
+            search.size -= half
+        longest -= longest >> 1
+    for i in range(count):
+        search = searches[i]
+        search.at = choose(scalar(g.indices, search.at) == search.target, search.at, -1)
+
+
+@inline
+def _relative(g: Terrain, edge: int, degree: int) -> float:
+    """An edge's weight over the mean weight in its row."""
+    return g.table[np.uint64(edge)].share * float(degree) if len(g.table) else 1.0
 
 
 @inline
@@ -86,7 +118,7 @@ def _scan(g: Terrain, t: int, v: int, u: float) -> int:
             while link < link_stop - 1 and g.indices[link] < x:
                 link += 1
             bias = g.back if x == t else _bias(g, v, edge, link if g.indices[link] == x else -1)
-            total += _share(g, edge, stop - start) * bias
+            total += _relative(g, edge, stop - start) * bias
             if total > goal:
                 return x
         goal = u * total
@@ -94,66 +126,114 @@ def _scan(g: Terrain, t: int, v: int, u: float) -> int:
 
 
 @inline
-def _have_common_neighbour(g: Terrain, t: int, v: int) -> bool:
+def _have_common_neighbour(g: Terrain, t: int, v: int, searches: Array) -> bool:
     for link in range(g.indptr[t], g.indptr[t + 1]):
-        if g.indices[link] != t and _find(g, v, g.indices[link]) >= 0:
+        _ask(g, searches[0], 0, v, g.indices[link])
+        _answer(g, searches, 1)
+        if searches[0].at >= 0 and g.indices[link] != t:
             return True
     return False
 
 
 @inline
-def _biased_step(g: Terrain, t: int, v: int, random: int) -> int:
-    start, stop = g.indptr[v], g.indptr[v + 1]
-    degree, t_degree = stop - start, g.indptr[t + 1] - g.indptr[t]
-    if degree <= 1:
-        return g.indices[start] if degree else -1
-    if g.symmetric and not len(g.table):
-        back = g.back / degree
-    else:
-        edge = _find(g, v, t)
-        back = 0.0 if edge < 0 else g.back * _share(g, edge, degree)
-    peak = g.peak[v] if len(g.table) else 1 / degree
-    from_t = t_degree * peak < 1
-    extra = max(1 - g.away, 0.0) * min(t_degree * peak, 1.0)
+def _propose(g: Terrain, w: Any, way_back: int) -> bool:
+    """Draw x from the envelope, and return whether its fate hangs on a search.
 
-    for trial in range(8 + degree // 4):
-        if from_t and trial == 4 + t_degree and not _have_common_neighbour(g, t, v):
-            extra = 0.0
-        part = uniform(random, 3 * trial) * (back + g.away + extra)
-        if part < back:
-            return t
-        u, chance = uniform(random, 3 * trial + 1), uniform(random, 3 * trial + 2)
-        shared = part >= back + g.away
-        if shared and from_t:
-            link = g.indptr[t] + int(u * t_degree)
-            edge = _find(g, v, g.indices[link])
-            if edge < 0 or g.indices[link] == t:
-                continue
-            chance *= peak / _share(g, edge, degree)
-        else:
-            edge = draw(g.table, start, stop, u)
-            if g.indices[edge] == t:
-                continue
-            if not shared and chance * g.away < 1:  # No bias is below both 1 and 1/q.
-                return g.indices[edge]
-            link = _find(g, t, g.indices[edge])
-        needed = g.away + chance * (1 - g.away) if shared else chance * g.away
-        if needed < _bias(g, v, edge, link):
-            return g.indices[edge]
-    return _scan(g, t, v, uniform(random, -1))
+    ``way_back`` is the position of v -> t or -1. Masses are in units of v's mean weight.
+    """
+    start, t_start = scalar(g.indptr, w.v), scalar(g.indptr, w.t)
+    degree, t_degree = scalar(g.indptr, w.v + 1) - start, scalar(g.indptr, w.t + 1) - t_start
+    back = g.back * _relative(g, max(way_back, 0), degree) * (way_back >= 0)
+    reach = t_degree * (scalar(g.peak, w.v) if len(g.table) else 1.0)
+    extra = max(1 - g.away, 0.0) * min(reach, degree) * w.may_share
+    w.random = stream(w.random, 0)
+    part = uniform(w.random, 1) * (back + g.away * degree + extra)
+    u, w.chance = uniform(w.random, 2), uniform(w.random, 3)
+    returns = (part < back) & (degree > 1)
+    w.shared = (part >= back + g.away * degree) & (degree > 1)
+    w.from_t = w.shared & (reach < degree)
+    w.edge = choose(w.from_t, t_start + int(u * t_degree), draw(g.table, start, start + degree, u))
+    w.x = choose(returns, w.t, scalar(g.indices, w.edge))
+    onward = w.x != w.t
+    certain = ~w.shared & (w.chance * g.away < 1)  # No bias is below both 1 and 1/q.
+    w.accepted = returns | (degree == 1) | (onward & certain)
+    return onward & ~w.accepted
+
+
+@inline
+def _accepts(g: Terrain, w: Any, found: int) -> bool:
+    """Whether to take x, given the position of the one of v -> x and t -> x that was unknown."""
+    if not len(g.table):
+        return (found >= 0) & (w.shared | (w.chance * g.away < 1)) | (found < 0) & ~w.shared
+    edge, link, chance = choose(w.from_t, found, w.edge), choose(w.from_t, w.edge, found), w.chance
+    if edge < 0:
+        return False
+    if w.from_t:
+        chance *= g.peak[w.v] / _relative(g, edge, g.indptr[w.v + 1] - g.indptr[w.v])
+    needed = g.away + chance * (1 - g.away) if w.shared else chance * g.away
+    return needed < _bias(g, w.v, edge, link)
+
+
+@inline
+def _escape(g: Terrain, w: Any, searches: Array) -> None:
+    """Bound the cost of a step whose trials keep failing."""
+    degree, t_degree = g.indptr[w.v + 1] - g.indptr[w.v], g.indptr[w.t + 1] - g.indptr[w.t]
+    if w.failures >= _PATIENCE + degree // 4:
+        w.x, w.accepted = _scan(g, w.t, w.v, uniform(w.random, 4)), True
+    elif w.failures == _PATIENCE + t_degree:
+        w.may_share = _have_common_neighbour(g, w.t, w.v, searches)
 
 
 @kernel
 def second_order(g: Terrain, seed: int, first: int, walks: Array) -> None:
-    """Continue ``walks`` (count x length) from their first column."""
+    """Continue ``walks`` (count x length) from their first column.
+
+    Each turn of the loop is one trial for every walk in progress, in stages with no branch that
+    depends on chance.
+    """
     count, length = walks.shape
-    for base in range(0, count, TOGETHER):
-        for at in range(1, length):
-            for i in range(base, min(base + TOGETHER, count)):
-                node, random = walks[i, at - 1], stream(stream(seed, first + i), at)
-                if at == 1 or node < 0:
-                    node = step(g.indptr, g.indices, g.table, node, uniform(random, 0))
-                else:
-                    node = _biased_step(g, walks[i, at - 2], node, random)
-                walks[i, at] = node
-                prefetch(g.indices, g.indptr[max(node, 0)])
+    active, searches = np.empty(TOGETHER, WALK), np.empty(TOGETHER, SEARCH)
+    lanes = row = 0
+    while length > 1 and (lanes or row < count):
+        while lanes < TOGETHER and row < count:
+            w = active[lanes]
+            w.row, w.at, w.t, w.random = row, 2, walks[row, 0], stream(seed, first + row)
+            w.v = walks[row, 1] = step(g.indptr, g.indices, g.table, w.t, uniform(w.random, 4))
+            w.failures, w.may_share = 0, True
+            lanes, row = lanes + 1, row + 1
+        lane = 0
+        while lane < lanes:
+            w = active[lane]
+            if w.at < length and w.v >= 0 and scalar(g.indptr, w.v) < scalar(g.indptr, w.v + 1):
+                lane += 1
+                continue
+            for at in range(w.at, length):
+                walks[w.row, at] = -1
+            lanes -= 1
+            active[lane] = active[lanes]
+
+        plain = g.symmetric and not len(g.table)  # The way back exists, and weighs as the others.
+        if not plain:
+            for lane in range(lanes):
+                _ask(g, searches[lane], lane, active[lane].v, active[lane].t)
+            _answer(g, searches, lanes)
+        asked = 0
+        for lane in range(lanes):
+            w = active[lane]
+            undecided = _propose(g, w, 0 if plain else searches[lane].at)
+            _ask(g, searches[np.uint64(asked)], lane, choose(w.from_t, w.v, w.t), w.x)
+            asked += undecided
+        _answer(g, searches, asked)
+        for i in range(asked):
+            w = active[np.uint64(searches[i].walk)]
+            w.accepted = _accepts(g, w, searches[i].at)
+
+        for lane in range(lanes):
+            w = active[lane]
+            if (w.failures >= _PATIENCE) & ~w.accepted:
+                _escape(g, w, searches)
+            walks[np.uint64(w.row), np.uint64(w.at)] = w.x
+            w.t, w.v = choose(w.accepted, w.v, w.t), choose(w.accepted, w.x, w.v)
+            w.at += w.accepted
+            w.failures = choose(w.accepted, 0, w.failures + 1)
+            w.may_share |= w.accepted

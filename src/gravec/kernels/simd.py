@@ -19,6 +19,8 @@ from gravec.arrays import Array
 from gravec.kernels.jit import intrinsic
 
 LANES = 16
+# Adding this to a small float32 rounds it to a whole number, held in the sum's lowest bits.
+ROUNDER = 1.5 * 2**23
 _F32, _I32 = ir.FloatType(), ir.IntType(32)
 
 
@@ -27,10 +29,10 @@ def padded(dim: int) -> int:
     return -(-dim // LANES) * LANES
 
 
-def aligned_zeros(rows: int, width: int) -> Array:
-    """A float32 array of zeros that starts on a cache line."""
-    raw = np.zeros(rows * width + LANES, np.float32)
-    skip = -raw.ctypes.data % 64 // 4
+def aligned_zeros(rows: int, width: int, dtype: Any = np.float32) -> Array:
+    """An array of zeros that starts on a cache line."""
+    raw = np.zeros(rows * width + 64, dtype)
+    skip = -raw.ctypes.data % 64 // raw.itemsize
     return raw[skip : skip + rows * width].reshape(rows, width)
 
 
@@ -108,8 +110,8 @@ def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     )
 
 
-def _holds_floats(array: Any) -> bool:
-    return isinstance(array, types.Array) and array.dtype == types.float32 and array.layout == "C"
+def _holds(array: Any, dtype: Any) -> bool:
+    return isinstance(array, types.Array) and array.dtype == dtype and array.layout == "C"
 
 
 @intrinsic
@@ -129,7 +131,7 @@ def load(typing: Any, array: Any, offset: Any, like: Any) -> Any:
         address = _address(context, builder, signature, values)
         return builder.load(builder.bitcast(address, values[2].type.as_pointer()), align=4)
 
-    return (like(array, offset, like), generate) if _holds_floats(array) else None
+    return (like(array, offset, like), generate) if _holds(array, types.float32) else None
 
 
 @intrinsic
@@ -140,20 +142,55 @@ def store(typing: Any, array: Any, offset: Any, vector: Any) -> Any:
         address = _address(context, builder, signature, values)
         builder.store(values[2], builder.bitcast(address, values[2].type.as_pointer()), align=4)
 
-    return (types.void(array, offset, vector), generate) if _holds_floats(array) else None
+    return (types.void(array, offset, vector), generate) if _holds(array, types.float32) else None
+
+
+@intrinsic
+def load_bytes(typing: Any, array: Any, offset: Any, like: Any) -> Any:
+    """``load`` from an int8 array."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        kind = ir.VectorType(ir.IntType(8), like.lanes)
+        address = builder.bitcast(_address(context, builder, signature, values), kind.as_pointer())
+        return builder.sitofp(builder.load(address, align=1), values[2].type)
+
+    return (like(array, offset, like), generate) if _holds(array, types.int8) else None
+
+
+@intrinsic
+def store_bytes(typing: Any, array: Any, offset: Any, vector: Any) -> Any:
+    """``store`` to an int8 array, rounding lanes that lie from -127 to 127."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        shifted = builder.fadd(values[2], values[2].type([ROUNDER] * vector.lanes))
+        bits = builder.bitcast(shifted, ir.VectorType(_I32, vector.lanes))
+        low = builder.trunc(bits, ir.VectorType(ir.IntType(8), vector.lanes))
+        address = _address(context, builder, signature, values)
+        builder.store(low, builder.bitcast(address, low.type.as_pointer()), align=1)
+
+    return (types.void(array, offset, vector), generate) if _holds(array, types.int8) else None
+
+
+def _prefetching(write: bool, array: Any, offset: Any) -> tuple[Any, Callable[..., Any]]:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        address = builder.bitcast(_address(context, builder, signature, values), cgutils.voidptr_t)
+        declaration = ir.FunctionType(ir.VoidType(), [address.type, _I32, _I32, _I32])
+        function = cgutils.get_or_insert_function(builder.module, declaration, "llvm.prefetch.p0")
+        builder.call(function, [address, _I32(int(write)), _I32(3), _I32(1)])
+
+    return types.void(array, offset), generate
 
 
 @intrinsic
 def prefetch(typing: Any, array: Any, offset: Any) -> Any:
     """Start to fetch the cache line of an item of any contiguous array. It cannot fault."""
+    return _prefetching(False, array, offset)
 
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        address = builder.bitcast(_address(context, builder, signature, values), cgutils.voidptr_t)
-        declaration = ir.FunctionType(ir.VoidType(), [address.type, _I32, _I32, _I32])
-        function = cgutils.get_or_insert_function(builder.module, declaration, "llvm.prefetch.p0")
-        builder.call(function, [address, _I32(0), _I32(3), _I32(1)])
 
-    return types.void(array, offset), generate
+@intrinsic
+def prefetch_to_write(typing: Any, array: Any, offset: Any) -> Any:
+    """``prefetch``, and take the line away from the other cores, as a store would have to."""
+    return _prefetching(True, array, offset)
 
 
 @intrinsic
@@ -189,18 +226,27 @@ def float_with_bits(typing: Any, a: Any) -> Any:
     return _lanewise(emit, a)
 
 
-@intrinsic
-def total(typing: Any, vector: Any) -> Any:
-    """The sum of the lanes, whose number is a power of two."""
-
+def _reduction(combine: Callable[..., Any], vector: Any) -> tuple[Any, Callable[..., Any]]:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         (value,) = values
         while (half := value.type.count // 2) > 0:
-            low, high = list(range(half)), list(range(half, 2 * half))
-            value = builder.fadd(*(_shuffle(builder, value, value, part) for part in (low, high)))
+            parts = list(range(half)), list(range(half, 2 * half))
+            value = combine(builder, *(_shuffle(builder, value, value, part) for part in parts))
         return builder.extract_element(value, _I32(0))
 
     return types.float32(vector), generate
+
+
+@intrinsic
+def total(typing: Any, vector: Any) -> Any:
+    """The sum of the lanes, whose number is a power of two."""
+    return _reduction(ir.IRBuilder.fadd, vector)
+
+
+@intrinsic
+def largest(typing: Any, vector: Any) -> Any:
+    """The largest lane."""
+    return _reduction(lambda b, x, y: b.select(b.fcmp_ordered("<", x, y), y, x), vector)
 
 
 @intrinsic
@@ -233,3 +279,15 @@ def scalar(typing: Any, array: Any, offset: Any) -> Any:
         return builder.load(_address(context, builder, signature, values))
 
     return array.dtype(array, offset), generate
+
+
+@intrinsic
+def choose(typing: Any, condition: Any, then: Any, otherwise: Any) -> Any:
+    """``then if condition else otherwise`` for whole numbers, never compiled to a branch."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        choice = builder.select(*values)
+        choice.set_metadata("unpredictable", builder.module.add_metadata([]))
+        return choice
+
+    return types.int64(types.boolean, types.int64, types.int64), generate

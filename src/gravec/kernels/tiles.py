@@ -11,6 +11,7 @@ from gravec.arrays import Array
 from gravec.kernels.jit import inline
 from gravec.kernels.simd import (
     LANES,
+    ROUNDER,
     float_with_bits,
     fma,
     if_less,
@@ -57,7 +58,7 @@ def logistic(x: Any) -> Any:
     """``1 / (1 + exp(-x))`` and ``log(1 + exp(x))``, each within 1e-4."""
     # exp(-|x|) = 2**whole * 2**fraction. The floor keeps gradients clear of denormal floats.
     power = if_less(magnitude(x), 20, magnitude(x), 20) * -1.442695
-    whole = (power + 12582912.0) - 12582912.0
+    whole = (power + ROUNDER) - ROUNDER
     f = power - whole
     e = fma(fma(fma(0.05517167, f, 0.24261112), f, 0.69326099), f, 0.99992807)
     e = e * float_with_bits(fma(whole, 2.0**23, 127 * 2.0**23))

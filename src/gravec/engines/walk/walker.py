@@ -49,7 +49,7 @@ class Walker:
         if p != 1 or q != 1:
             peak = plus = tight = np.empty(0)
             if weighted:
-                peak = _per_row(np.maximum, table["share"], indptr)
+                peak = _per_row(np.maximum, table["share"], indptr) * np.diff(indptr)
             if weighted and gamma is not None:
                 plus = weights / np.float64(weights.max())
                 tight = _tight_weights(plus, indptr, gamma)
