@@ -23,7 +23,9 @@ from tests import graphs
 pytestmark = pytest.mark.filterwarnings("ignore::gravec.GravecWarning")
 
 # (method, test) -> why it cannot hold. Each is a strict expected failure.
-EXEMPT = {}
+EXEMPT = {
+    ("glee", "test_recovers_planted_structure"): "its leading dimensions describe hubs",
+}
 
 AWKWARD = {
     "one edge": graphs.graph_of([(0, 1)]),

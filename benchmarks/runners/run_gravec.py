@@ -1,5 +1,9 @@
 """gravec, through its public interface."""
 
+import numpy as np
+from matrix import read_features, read_matrix
+from scipy import sparse
+
 import gravec
 
 
@@ -16,3 +20,16 @@ def walks(path, *, threads, **settings):
     graph = gravec.read(path)
     yield
     yield gravec.walks(graph, n_jobs=threads, **settings).size
+
+
+def fit(path, *, method, threads, features=None, **settings):
+    """From a graph in memory, as for the peers that have no reader."""
+    ids, matrix = read_matrix(path)
+    graph = gravec.Graph(
+        ids=np.array(ids, dtype=object),
+        adjacency=sparse.csr_array(matrix),
+        features=features and read_features(features, ids).tocsr().astype(np.float32),
+    )
+    yield
+    embedding = gravec.embed(graph, method, n_jobs=threads, **settings)
+    yield embedding.ids, embedding.vectors

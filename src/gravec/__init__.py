@@ -13,6 +13,7 @@ from gravec.registry import methods
 if TYPE_CHECKING:
     from gravec import datasets as datasets
     from gravec.api import embed as embed
+    from gravec.api import refine as refine
     from gravec.api import walks as walks
     from gravec.embedding import Embedding as Embedding
     from gravec.estimator import Estimator as Estimator
@@ -29,6 +30,7 @@ _HOMES = {
     "embed": "api",
     "load": "io",
     "read": "io",
+    "refine": "api",
     "walks": "api",
 }
 

@@ -27,14 +27,22 @@ def large_components(adjacency: Any, dim: int, *, directed: bool = False) -> Arr
     return large[label]
 
 
+def smoothed(adjacency: Any, rows: Array, sign: int = 1) -> Array:
+    """Rows averaged over neighbourhoods, in either direction. Sign -1 sets neighbours apart."""
+    step = transition(adjacency + adjacency.T)
+    for _ in range(_SKETCH_STEPS):
+        rows = step.apply(rows, scale=sign, shift=1)
+    return rows
+
+
 def on_large_components(
     solve: Callable[[Any], Array],
     adjacency: Any,
     dim: int,
     *,
     directed: bool = False,
-    sketch: Callable[[Array], Array] | None = None,
-    sign: int = 1,
+    large: Array | None = None,
+    sketch: Callable[[Any, Array], Array] = smoothed,
     seed: int = 0,
 ) -> Array:
     """A table for the whole graph, from ``solve`` on the subgraph of its large components.
@@ -46,18 +54,17 @@ def on_large_components(
 
     Parameters
     ----------
+    large
+        The result of ``large_components``, if the caller has it.
     sketch
-        Makes the random unit rows, ``dim`` wide, into rows like those that ``solve`` returns.
-    sign
-        -1 sets neighbours apart rather than together.
+        Makes rows for the small components from their adjacency and random rows, ``dim`` wide.
     """
-    large = large_components(adjacency, dim, directed=directed)
+    large = large_components(adjacency, dim, directed=directed) if large is None else large
     if large.all():
         return solve(adjacency)
     solved = solve(adjacency[large][:, large])
     rest = adjacency[~large][:, ~large]
-    rest = rest + rest.T if directed else rest
-    linked = np.diff(rest.indptr) > (rest.diagonal() != 0)
+    linked = np.diff((rest + rest.T).indptr) > (rest.diagonal() != 0)
     table = np.zeros((len(large), dim if linked.any() else solved.shape[1]), np.float32)
     table[large, : solved.shape[1]] = solved
     if linked.any():
@@ -65,11 +72,8 @@ def on_large_components(
             f"{linked.sum():,} nodes are in components too small for a dimension of their own. "
             "They get random vectors, averaged over their neighbourhoods."
         )
-        step = transition(rest[linked][:, linked])
         rows = random_table(linked.sum(), dim, np.random.default_rng(seed))
-        for _ in range(_SKETCH_STEPS):
-            rows = step.apply(rows, scale=sign, shift=1)
-        rows = normalize_rows(sketch(rows) if sketch else rows)
+        rows = normalize_rows(sketch(rest[linked][:, linked], rows))
         lengths = np.sqrt(np.vecdot(solved, solved))
         rows *= np.median(lengths[lengths > 0]) if lengths.any() else 1
         table[np.flatnonzero(~large)[linked]] = rows

@@ -34,6 +34,23 @@ def nmf(
     return left, right
 
 
+def positive_start(matrix: Any, rank: int, seed: int) -> tuple[Array, Array]:
+    """Factors for multiplicative steps, which could never leave a zero."""
+    left, right = map(np.abs, randomized_svd(matrix, rank, iterations=2, seed=seed).halves())
+    return left + left.mean() / 100, right + right.mean() / 100
+
+
+def multiplicative_step(table: Array, wanted: Array, products: Array) -> None:
+    """Lee and Seung's step towards ``table @ products = wanted``, in place."""
+    products = products.astype(table.dtype)
+
+    def step(block: Array, goal: Array) -> None:
+        block *= goal / (block @ products)
+        np.maximum(block, 1e-12, out=block)  # Nothing divides by zero or turns subnormal.
+
+    by_rows(step, table, wanted)
+
+
 def _sweep(table: Array, wanted: Array, products: Array) -> None:
     """Solve ``table @ products = wanted`` for one non-negative column after another."""
     products = products.astype(np.float32)

@@ -221,6 +221,11 @@ def transition(adjacency: Any) -> Sparse:
     return Sparse(adjacency, reciprocal(degrees(adjacency)))
 
 
+def laplacian_matrix(adjacency: Any) -> Any:
+    """L = D - A, as a sparse matrix."""
+    return (sparse.diags_array(degrees(adjacency)) - adjacency).tocsr()
+
+
 def normalized_adjacency(adjacency: Any, regularization: float = 0) -> Sparse:
     """D^-½ A D^-½ of a symmetric matrix, with ``regularization`` added to every degree."""
     scale = reciprocal(degrees(adjacency) + regularization, 0.5)

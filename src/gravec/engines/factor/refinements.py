@@ -10,7 +10,6 @@ from gravec.engines.factor.filters import chebyshev_filter
 from gravec.engines.factor.operators import degrees, transition, unit_weights
 from gravec.engines.factor.tables import (
     fix_signs,
-    gram,
     normalize_rows,
     principal_axes,
     reciprocal,
@@ -34,5 +33,5 @@ def spectral_propagation(
 
     table = step @ chebyshev_filter(step, table, response)
     table *= degrees(looped).astype(np.float32)[:, None]
-    values, axes = principal_axes(gram(table))
+    values, axes = principal_axes(table)
     return fix_signs(normalize_rows(transform(table, axes * reciprocal(values, 0.5), table)))

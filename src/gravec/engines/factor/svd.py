@@ -8,7 +8,6 @@ from gravec.arrays import Array
 from gravec.engines.factor.operators import as_operator
 from gravec.engines.factor.tables import (
     fix_signs,
-    gram,
     orthonormalize,
     principal_axes,
     random_table,
@@ -62,8 +61,8 @@ def randomized_svd(matrix: Any, rank: int, *, iterations: int = 4, seed: int = 0
         least = np.linalg.svd(orthonormalize(basis), compute_uv=False)[-1]
         shift = max(shift, (shift + least) / 2)
     operator.apply(basis, image, scale=1 / unit)
-    values, axes = principal_axes(gram(image))
-    rank = int(np.count_nonzero(values[:rank] > 1e-6 * values[0]))
+    values, axes = principal_axes(image)
+    rank = int(np.count_nonzero(values[:rank]))
     values, axes = values[:rank], axes[:, :rank]
     right = transform(basis, axes)
     del basis

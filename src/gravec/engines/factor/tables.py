@@ -12,6 +12,7 @@ from scipy import linalg
 
 from gravec.arrays import Array
 from gravec.kernels import pool
+from gravec.kernels import rows as row_kernels
 from gravec.kernels.simd import LANES
 
 _BLOCK = 2**17  # Floats that a thread takes at a time; two such blocks fit its cache.
@@ -50,10 +51,15 @@ def random_table(rows: int, width: int, rng: np.random.Generator) -> Array:
     return table
 
 
-def gram(left: Array, right: Array | None = None) -> Array:
-    """``left.T @ right`` in float64. ``right`` defaults to ``left``, at half the cost."""
-    right = left if right is None else right
-    parts = by_rows(lambda a, b: a.T @ b, left, right, rows=max(1024, -(-len(left) // 64)))
+def gram(left: Array, right: Array | None = None, dtype: Any = np.float32) -> Array:
+    """``left.T @ right`` in float64, from blocks in ``dtype``. ``right`` defaults to ``left``."""
+
+    def multiply(a: Array, b: Array) -> Array:
+        a = a.astype(dtype, copy=False)
+        return a.T @ (a if right is None else b)
+
+    rows = max(1024, -(-len(left) // 128))
+    parts = by_rows(multiply, left, left if right is None else right, rows=rows)
     return np.array(parts).sum(0, dtype=np.float64)
 
 
@@ -65,15 +71,37 @@ def transform(table: Array, matrix: Array, out: Array | None = None) -> Array:
     return out
 
 
+def add_unit_rows(out: Array, table: Array, weight: float, *, keep: bool) -> Array:
+    """``out = weight * (rows of table at length 1) + keep * out``. Rows of zeros stay zero."""
+    if out.shape != table.shape:
+        raise ValueError(f"Cannot add rows of {table.shape} to {out.shape}.")
+    by_rows(lambda a, b: row_kernels.add_unit_rows(a, b, float(weight), keep), out, table)
+    return out
+
+
 def normalize_rows(table: Array) -> Array:
-    """Give every row length 1, in place. Rows of zeros stay zero."""
+    """Give every row length 1, in place if the table is contiguous float32."""
+    table = np.ascontiguousarray(table, np.float32)
+    return add_unit_rows(table, table, 1, keep=False)
 
-    def scale(block: Array) -> None:
-        lengths = np.sqrt(np.vecdot(block, block))
-        block *= (1 / np.where(lengths > 0, lengths, 1))[:, None]
 
-    by_rows(scale, table)
-    return table
+@pool.serial_blas()
+def whiten(table: Array, out: Array) -> Array:
+    """Uncorrelated columns with mean 0 and variance 1, into ``out``. ``table`` gets centred."""
+    sums = by_rows(lambda block: np.ones(len(block), np.float32) @ block, table)
+    mean = (np.sum(sums, axis=0, dtype=np.float64) / len(table)).astype(np.float32)
+    by_rows(lambda block: np.subtract(block, mean, out=block), table)
+    covariance = gram(table) / (len(table) - 1)
+    ridge = 1e-6 * covariance.trace() + 1e-12  # For columns that depend on the others.
+    factor = linalg.lapack.dpotrf(covariance + ridge * np.eye(table.shape[1]))[0]
+    return transform(table, linalg.lapack.dtrtri(factor)[0], out)
+
+
+def zero_rows(table: Array) -> Array:
+    """A mask of the rows that are all zero."""
+    mask = np.count_nonzero(table[:, :1], axis=1) == 0
+    mask[mask] = ~table[mask].any(axis=1)
+    return mask
 
 
 def fix_signs(table: Array, *followers: Array) -> Array:
@@ -114,15 +142,14 @@ def orthonormalize(table: Array) -> Array:
 
 
 @pool.serial_blas()
-def principal_axes(products: Array) -> tuple[Array, Array]:
-    """A table's singular values, largest first, and right singular vectors, from its ``gram``.
+def principal_axes(table: Array) -> tuple[Array, Array]:
+    """The singular values, largest first, and the right singular vectors of a table.
 
     Values that rounding could explain are zero.
     """
-    squares, axes = np.linalg.eigh(products)
-    squares[squares < 3e-7 * products.diagonal() @ axes**2] = 0
-    order = np.argsort(-squares, kind="stable")
-    return np.sqrt(squares[order]), axes[:, order]
+    squares, axes = np.linalg.eigh(gram(table, dtype=np.float64))
+    squares[squares < 1e-12 * squares[-1:]] = 0
+    return np.sqrt(squares[::-1]), axes[:, ::-1]
 
 
 def reciprocal(values: Array, power: float = 1) -> Array:

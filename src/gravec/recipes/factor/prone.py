@@ -1,6 +1,6 @@
 """ProNE."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from scipy import sparse
@@ -9,12 +9,13 @@ from gravec.arrays import Array
 from gravec.embedding import Embedding
 from gravec.engines import factor
 from gravec.engines.factor.tables import normalize_rows
-from gravec.estimator import Estimator
 from gravec.graph import Graph
 from gravec.parameters import Count, NonNegative, Positive
+from gravec.recipes.factor.refining import Refining
+from gravec.recipes.factor.results import flagged
 
 
-class ProNE(Estimator):
+class ProNE(Refining):
     """Factorize the edges, then spread the result with a spectral filter.
 
     Nodes of one community get near vectors. It is about as accurate as the walk methods and many
@@ -44,6 +45,8 @@ class ProNE(Estimator):
     (34, 8)
     """
 
+    refine_params: ClassVar = ("mu", "theta")
+
     mu: NonNegative = 0.2
     theta: Positive = 0.5
     exponent: NonNegative = 0.75
@@ -51,11 +54,14 @@ class ProNE(Estimator):
 
     def _embed(self, graph: Graph) -> Embedding:
         vectors = factor.on_large_components(self._solve, graph.adjacency, self.dim, seed=self.seed)
-        return Embedding(graph.ids, vectors)
+        return flagged(graph, vectors)
 
     def _solve(self, adjacency: Any) -> Array:
         adjacency = factor.unit_weights(adjacency)
-        return factor.spectral_propagation(adjacency, self._start(adjacency), self.mu, self.theta)
+        return self._refine(adjacency, self._start(adjacency))
+
+    def _refine(self, adjacency: Any, table: Array) -> Array:
+        return factor.spectral_propagation(adjacency, table, self.mu, self.theta)
 
     def _start(self, adjacency: Any) -> Array:
         """Unit rows of UΣ^½ for log P - log noise on the edges."""

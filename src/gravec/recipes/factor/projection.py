@@ -1,0 +1,192 @@
+"""Methods that spread random vectors over the graph, with no solver."""
+
+from typing import Annotated, Any, ClassVar, Literal
+
+import numpy as np
+
+from gravec.arrays import Array
+from gravec.embedding import Embedding
+from gravec.engines import factor
+from gravec.engines.factor.operators import as_operator
+from gravec.engines.factor.projection import id_keys, keyed_table, warn_if_collapsed
+from gravec.engines.factor.tables import (
+    add_unit_rows,
+    empty,
+    normalize_rows,
+    orthonormalize,
+    whiten,
+)
+from gravec.estimator import Estimator
+from gravec.graph import Graph
+from gravec.kernels import pool
+from gravec.messages import progress
+from gravec.parameters import Count, Rule
+from gravec.recipes.factor.results import HopWeights, flagged
+
+Share = Annotated[float, Rule("a number above 0 and at most 1", lambda x: 0 < x <= 1)]
+Power = Annotated[float, Rule("a number from -2 to 2", lambda x: abs(x) <= 2)]
+
+
+class FastRP(Estimator):
+    """Very sparse random vectors, averaged over neighbourhoods: Σ w_k rownorm(Pᵏ D^β R).
+
+    Nodes with overlapping neighbourhoods get near vectors. It is the quickest method here, and
+    gains more than most from a larger ``dim``. Time is O(edges x dim x hops) and memory three
+    tables of nodes x dim.
+
+    Chen, Sultan, Tian, Chen and Skiena, "Fast and Accurate Network Embeddings via Very Sparse
+    Random Projection", CIKM 2019.
+
+    Departures: each power has rows of length 1, and a third of R is not zero, both as in the
+    authors' code. R depends on the ids and not on their order. Node features, which the paper
+    does not use, are projected into part of R.
+
+    Parameters
+    ----------
+    hop_weights
+        w_0 for the node's own random vector, w_1 for its neighbours', and so on.
+    degree_power
+        β. Below 0 it turns down the influence of hubs.
+    feature_share
+        The share of the columns that start from node features, if the graph has any.
+
+    Examples
+    --------
+    >>> from gravec.datasets import karate
+    >>> FastRP(dim=16).fit_transform(karate()).shape
+    (34, 16)
+    """
+
+    hop_weights: HopWeights = (0, 0, 0, 1, 4)
+    degree_power: Power = -0.5
+    feature_share: Share = 0.5
+
+    def _embed(self, graph: Graph) -> Embedding:
+        step, current = factor.transition(graph.adjacency), self._start(graph)
+        weights = np.trim_zeros(np.array(self.hop_weights, float), "b")
+        spare, total = None, None
+        for hop, weight in enumerate(weights):
+            if hop:
+                current, spare = step.apply(current, spare), current
+            if weight:
+                keep = total is not None
+                total = empty(*current.shape) if total is None else total
+                add_unit_rows(total, current, weight, keep=keep)
+        assert total is not None
+        warn_if_collapsed(total, "Use fewer hops.")
+        return flagged(graph, total)
+
+    def _start(self, graph: Graph) -> Array:
+        degree = factor.degrees(factor.unit_weights(graph.adjacency))
+        scales = np.where(degree > 0, degree, 1) ** self.degree_power
+        table = keyed_table(id_keys(graph.ids, self.seed), self.dim, scales, density=1 / 3)
+        if graph.features is not None:
+            width = max(round(self.feature_share * self.dim), 1)
+            keys = id_keys(np.arange(graph.features.shape[1]), self.seed ^ 1)
+            projected = normalize_rows(as_operator(graph.features) @ keyed_table(keys, width))
+            table[:, :width] = projected * (scales * np.sqrt(width / 3))[:, None]
+        return table
+
+
+class RandNE(Estimator):
+    """A random orthonormal projection of a polynomial of the graph: Σ w_k Mᵏ U₀.
+
+    Inner products estimate those between the polynomial's rows. It is linear, so a change to the
+    edges changes only the vectors nearby. Time is O(edges x dim x hops + nodes x dim²) and memory
+    three tables of nodes x dim.
+
+    Zhang, Cui, Li, Wang and Zhu, "Billion-scale Network Embedding with Iterative Random
+    Projection", ICDM 2018.
+
+    Departures: U₀ comes from uniform and not from Gaussian numbers, and has rows of about length
+    1. Weights are taken relative to their mean.
+
+    Parameters
+    ----------
+    hop_weights
+        w_0 for the node's own random vector, w_1 for its neighbours', and so on.
+    matrix
+        M: the transition matrix suits classification, and the adjacency matrix reconstruction.
+
+    Examples
+    --------
+    >>> from gravec.datasets import karate
+    >>> RandNE(dim=16).fit_transform(karate()).shape
+    (34, 16)
+    """
+
+    hop_weights: HopWeights = (1e-5, 1e-3, 0.1, 1)
+    matrix: Literal["transition", "adjacency"] = "transition"
+
+    def _embed(self, graph: Graph) -> Embedding:
+        table = keyed_table(id_keys(graph.ids, self.seed), min(self.dim, graph.n_nodes))
+        orthonormalize(table)
+        adjacency = factor.unit_weights(graph.adjacency)
+        step = (factor.transition if self.matrix == "transition" else factor.Sparse)(adjacency)
+        weights = np.multiply(self.hop_weights, np.sqrt(len(table) / table.shape[1]))
+        table = factor.polynomial_filter(step, table, weights.tolist())
+        warn_if_collapsed(table, "Use fewer hops.")
+        return flagged(graph, table)
+
+
+class Cleora(Estimator):
+    """Average random vectors over neighbours and normalize them, again and again.
+
+    Nodes of one community get near vectors. With whitening, more iterations find broader
+    structure, and cannot make all rows alike. Time is O((edges x dim + nodes x dim²) x iterations)
+    and memory two tables of nodes x dim.
+
+    Rychalska, Bąbel, Gołuchowski, Michałowski and Dąbrowski, "Cleora: A Simple, Strong and
+    Scalable Graph Embedding Scheme", ICONIP 2021.
+
+    Departures: as in the authors' current library, half of each average is the node itself, so
+    bipartite graphs do not oscillate, and the vectors are whitened after each step. Whitening
+    leaves out small components, and fills at most one column for every four nodes.
+
+    Parameters
+    ----------
+    iterations
+        The number of steps. Without whitening, about 4 to 8 are best.
+    whiten
+        Give the columns zero mean, unit variance and no correlation after each step.
+
+    Examples
+    --------
+    >>> from gravec.datasets import karate
+    >>> Cleora(dim=8).fit_transform(karate()).shape
+    (34, 8)
+    """
+
+    presets: ClassVar = {"paper": {"dim": 1024, "iterations": 4, "whiten": False}}
+
+    iterations: Count = 40
+    whiten: bool = True
+
+    def _embed(self, graph: Graph) -> Embedding:
+        keys = id_keys(graph.ids, self.seed)
+        if not self.whiten:
+            table = self._spread(graph.adjacency, keyed_table(keys, self.dim))
+            warn_if_collapsed(table, "Use fewer iterations, or whiten.")
+            return flagged(graph, table)
+        large = factor.large_components(graph.adjacency, self.dim)
+        # White columns as many as the rows would put all the rows equally far apart.
+        width = min(self.dim, max(int(large.sum()) // 4, 2))
+
+        def solve(adjacency: Any) -> Array:
+            return self._spread(adjacency, keyed_table(keys[large], width))
+
+        table = factor.on_large_components(
+            solve, graph.adjacency, self.dim, large=large, seed=self.seed
+        )
+        return flagged(graph, table)
+
+    @pool.serial_blas()
+    def _spread(self, adjacency: Any, table: Array) -> Array:
+        step, spare = factor.transition(adjacency), None
+        with progress("Propagating", self.iterations) as advance:
+            for _ in range(self.iterations):
+                table, spare = normalize_rows(step.apply(table, spare, shift=1)), table
+                if self.whiten:
+                    table, spare = whiten(table, spare), table
+                advance(1)
+        return table
