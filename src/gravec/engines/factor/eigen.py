@@ -42,6 +42,7 @@ def eigenpairs(
     floor: float | None = None,
     tolerance: float = 1e-2,
     fallback: Callable[[], Eigenpairs | None] | None = None,
+    effort: int | None = None,
     seed: int = 0,
 ) -> Eigenpairs:
     """The ``count`` largest eigenpairs of a symmetric operator, or a sparse or dense matrix.
@@ -60,6 +61,8 @@ def eigenpairs(
         The largest residual, as a share of the spread of the eigenvalues found.
     fallback
         Tried once if the eigenvalues turn out to lie very close. It may decline with None.
+    effort
+        Stop after about this many products and do not warn: any mix of near eigenvectors will do.
     """
     operator = as_operator(matrix)
     size, width = operator.shape[0], padded(count + max(count // 5, 8))
@@ -102,14 +105,14 @@ def eigenpairs(
                 if pairs := fallback():
                     return pairs
                 fallback = None
-            if error <= 1 or products >= _MOST_PRODUCTS:
+            if error <= 1 or products >= (effort or _MOST_PRODUCTS):
                 break
             low, high = min(low, values.min()), max(high, values.max())
             growth = 1e6
             step = max(1 - math.log(error) * tolerance**0.35 - done, 0)
             advance(step)
             done += step
-    if error > 10:
+    if error > 10 and not effort:
         warn(
             f"Eigenvalues lie too close to separate: the largest residual is {error:.0f} times "
             "the tolerance. The vectors mix neighbouring eigenvectors."
