@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from importlib import import_module
+from typing import Any
 
 
 class GravecError(Exception):
@@ -42,3 +44,11 @@ def suggestion(word: str, choices: Iterable[str]) -> str:
     """A sentence with a leading space that offers the closest choice, or nothing."""
     close = get_close_matches(word, list(choices), n=1)
     return f" Did you mean {close[0]!r}?" if close else ""
+
+
+def import_extra(module: str, extra: str, job: str) -> Any:
+    """The module of an optional dependency, or an error that says how to install it."""
+    try:
+        return import_module(module)
+    except ImportError:
+        raise MissingExtraError(f'{job} needs {module}: pip install "gravec[{extra}]".') from None

@@ -22,6 +22,20 @@ def note(message: str) -> None:
     logger.warning(message)
 
 
+@contextmanager
+def muted() -> Iterator[None]:
+    """Drop the notes of a block that works on a copy of the user's graph. Progress still shows."""
+
+    def drop(record: logging.LogRecord) -> bool:
+        return False
+
+    logger.addFilter(drop)
+    try:
+        yield
+    finally:
+        logger.removeFilter(drop)
+
+
 def warn(message: str) -> None:
     """Say that something the user gave is not used, or that the result may mislead."""
     warnings.warn(message, GravecWarning, stacklevel=3)
