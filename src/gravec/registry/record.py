@@ -16,12 +16,13 @@ Promise = Literal["thread-stable", "inductive"]
 class Cost:
     """A rough cost at default settings, as multiples of a graph's size.
 
-    Memory: ``tables`` float32 arrays of nodes x dim, ``edge_bytes`` per stored edge and
-    ``pair_bytes`` per pair of nodes. Time, on two cores at 128 dimensions: seconds per node,
-    per stored edge and per pair of nodes.
+    Memory: ``tables`` float32 arrays of nodes x dim, ``node_bytes`` more per node, ``edge_bytes``
+    per stored edge and ``pair_bytes`` per pair of nodes. Time, on two cores at 128 dimensions:
+    seconds per node, per stored edge and per pair of nodes.
     """
 
     tables: float = 4
+    node_bytes: float = 0
     edge_bytes: float = 24
     pair_bytes: float = 0
     node_seconds: float = 0
@@ -29,9 +30,8 @@ class Cost:
     pair_seconds: float = 0
 
     def memory(self, nodes: int, entries: int, dim: int) -> float:
-        return (
-            4 * self.tables * nodes * dim + self.edge_bytes * entries + self.pair_bytes * nodes**2
-        )
+        per_node = 4 * self.tables * dim + self.node_bytes
+        return per_node * nodes + self.edge_bytes * entries + self.pair_bytes * nodes**2
 
     def seconds(self, nodes: int, entries: int, dim: int) -> float:
         work = self.node_seconds * nodes + self.edge_seconds * entries
