@@ -17,3 +17,8 @@ def unit_rows(matrix: Array) -> Array:
 def split_evenly(total: int, parts: int) -> list[int]:
     """Sizes that sum to ``total`` and differ by one at most, the larger first."""
     return [total // parts + (part < total % parts) for part in range(parts)]
+
+
+def as_dense(table: Any) -> Array:
+    """A NumPy array from a sparse or a dense one."""
+    return table.toarray() if hasattr(table, "toarray") else table

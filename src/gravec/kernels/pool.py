@@ -66,6 +66,13 @@ def _blas() -> Any:
     return ThreadpoolController()
 
 
+def openmp() -> Any:
+    """Hold scikit-learn, which must be imported already, to the current count for a block."""
+    from threadpoolctl import threadpool_limits
+
+    return threadpool_limits(min(count(), cpus()), "openmp")
+
+
 def serial_blas() -> Any:
     """Keep BLAS on one thread, for a block or a function that shares out its work by the pool."""
     return _blas_limit(1)
