@@ -1,0 +1,1 @@
+"""Substructures of a graph: shortest paths, rings, triangles and Weisfeiler–Lehman colours."""

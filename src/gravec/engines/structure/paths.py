@@ -1,0 +1,74 @@
+"""Shortest paths."""
+
+import numpy as np
+from scipy import sparse
+
+from gravec.arrays import Array
+from gravec.kernels import pool
+from gravec.kernels.jit import inline, kernel
+
+
+def pattern(matrix: sparse.csr_array) -> tuple[Array, Array]:
+    """The offsets and columns of a CSR array, in the types that the kernels are compiled for."""
+    return matrix.indptr.astype(np.int64), np.require(matrix.indices, np.int32, ("C", "W"))
+
+
+def without_loops(matrix: sparse.csr_array) -> sparse.csr_array:
+    diagonal = matrix.diagonal()
+    return (matrix - sparse.diags_array(diagonal)).tocsr() if diagonal.any() else matrix
+
+
+def shortest_paths(lengths: sparse.csr_array, sources: Array) -> Array:
+    """The float32 distance from each source to every node; infinite where no path leads.
+
+    ``lengths`` holds the length of each edge. A stored zero is an edge of length zero.
+    """
+    distances = np.full((len(sources), lengths.shape[0]), np.inf, np.float32)
+    if (lengths.data == 1).all():
+        edges, rows = pattern(lengths), np.array(sources, np.int64)
+
+        def fill(start: int, stop: int) -> None:
+            _hops(*edges, rows[start:stop], distances[start:stop])
+    else:
+        from scipy.sparse.csgraph import dijkstra
+
+        def fill(start: int, stop: int) -> None:
+            distances[start:stop] = dijkstra(lengths, indices=sources[start:stop])
+
+    pool.for_ranges(fill, len(sources), max(1, 2**21 // (lengths.nnz + lengths.shape[0])))
+    return distances
+
+
+@inline
+def next_ring(
+    offsets: Array, columns: Array, queue: Array, start: int, stop: int, seen: Array
+) -> int:
+    """Append the unseen neighbours of ``queue[start:stop]`` to it, and return its new length.
+
+    ``queue`` has a spare place at its end, so that the loop needs no branch.
+    """
+    end = stop
+    for node in queue[start:stop]:
+        for other in columns[offsets[node] : offsets[node + 1]]:
+            queue[end] = other
+            end += 1 - seen[np.uint32(other)]
+            seen[np.uint32(other)] = 1
+        if end == len(seen):
+            break
+    return end
+
+
+@kernel
+def _hops(offsets: Array, columns: Array, sources: Array, distances: Array) -> None:
+    """Breadth-first search from each source, into its row of ``distances``."""
+    n = len(offsets) - 1
+    queue, seen = np.empty(n + 1, np.int32), np.empty(n, np.int8)
+    for row, source in enumerate(sources):
+        seen[:] = 0
+        queue[0], seen[source] = source, 1
+        start, stop, hops = 0, 1, 0
+        while start < stop:
+            for node in queue[start:stop]:
+                distances[row, node] = hops
+            start, stop = stop, next_ring(offsets, columns, queue, start, stop, seen)
+            hops += 1
