@@ -9,6 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy import sparse
 from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_score
@@ -50,6 +51,8 @@ def estimator(method, **params):
 
 
 def suited(method, graph):
+    if method.needs == ("labels",):
+        return replace(graphs.with_features(graph), features=None)
     return graphs.with_features(graph) if method.needs else graph
 
 
@@ -59,6 +62,11 @@ def embed(method, graph, **params):
 
 def row_ids(method, graph):
     return range(24) if method.preserves == "signals" else graph.ids
+
+
+def accuracy(vectors, classes):
+    model = make_pipeline(StandardScaler(), LogisticRegression())
+    return cross_val_score(model, vectors, classes, cv=3, scoring="balanced_accuracy").mean()
 
 
 def test_every_recipe_is_registered():
@@ -135,7 +143,8 @@ def test_awkward_graph_with_more_dimensions_than_nodes(method, shape):
     try:
         embedding = embed(method, AWKWARD[shape], dim=40)
     except GravecError:
-        assert method.preserves in ("features", "signals"), "graph methods take any graph"
+        assert method.needs, "a method that takes plain graphs takes any"
+        assert method.preserves in ("features", "signals")
         return
     assert embedding.vectors.shape == (len(row_ids(method, AWKWARD[shape])), 40)
     assert np.isfinite(embedding.vectors).all()
@@ -145,7 +154,7 @@ def test_awkward_graph_with_more_dimensions_than_nodes(method, shape):
 def test_isolated_nodes_are_flagged_unless_features_describe_them(method):
     edges = np.argwhere(np.triu(graphs.random_graph(30).adjacency.toarray()))
     embedding = embed(method, graphs.graph_of([*edges, (31, 31)], n=32))
-    expected = [] if method.needs else [30, 31]
+    expected = [] if "features" in method.needs else [30, 31]
     assert np.flatnonzero(embedding.untrained).tolist() == expected
     assert not embedding.vectors[expected].any()
 
@@ -167,9 +176,22 @@ def test_bad_parameter_is_refused(method, params):
         embed(method, graphs.clique(3), **params)
 
 
+@pytest.mark.parametrize(
+    "method", [m for m in gravec.methods() if m.preserves == "features"], ids=lambda m: m.name
+)
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array], ids=["dense", "sparse"])
+def test_recovers_the_classes_of_a_table_without_edges(method, form):
+    table = graphs.with_features(graphs.communities())
+    table = replace(table, adjacency=sparse.csr_array((120, 120)), features=form(table.features))
+    before = table.features.copy()
+    embedding = estimator(method).fit(table).embedding_
+    assert not embedding.untrained.any()
+    assert (table.features != before).sum() == 0
+    assert accuracy(embedding.vectors, graphs.classes_of(table)) > 0.8
+
+
 def test_recovers_planted_structure(method):
     graph = graphs.roles() if method.preserves == "roles" else graphs.communities()
     vectors = embed(method, graph).vectors
     classes = np.arange(24) % 3 if method.preserves == "signals" else graphs.classes_of(graph)
-    model = make_pipeline(StandardScaler(), LogisticRegression())
-    assert cross_val_score(model, vectors, classes, cv=3, scoring="balanced_accuracy").mean() > 0.8
+    assert accuracy(vectors, classes) > 0.8

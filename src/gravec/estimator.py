@@ -148,8 +148,9 @@ class Estimator(ABC):
         alone = graph.isolated if graph.features is None else np.zeros(len(vectors), bool)
         untrained = embedding.flags.get("untrained", alone)
         if untrained.any():
+            what = "signals" if self.method.preserves == "signals" else "nodes"
             note(
-                f"{name} could learn nothing about {untrained.sum():,} of {len(vectors):,} nodes. "
+                f"{name} could learn nothing about {untrained.sum():,} of {len(vectors):,} {what}. "
                 "They have zero vectors and the flag 'untrained'."
             )
             roles = [embedding.arrays[key] for key in {"source", "target"} & set(embedding.arrays)]

@@ -24,7 +24,6 @@ from gravec.kernels.random import stream, uniform
 from gravec.kernels.simd import choose, scalar
 from gravec.kernels.walks import TOGETHER, step
 
-
 _PATIENCE = 12
 
 

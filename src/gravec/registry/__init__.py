@@ -15,6 +15,9 @@ __all__ = ["Cost", "Method", "find", "methods", "of_class"]
 _FAMILIES = (
     "walk",
     "factor",
+    "roles",
+    "classical",
+    "signals",
 )
 
 

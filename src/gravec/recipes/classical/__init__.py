@@ -1,0 +1,1 @@
+"""Classical dimensionality reduction, on feature tables and on plain graphs."""

@@ -1,0 +1,117 @@
+"""What the classical methods share: their input, principal components and nearest neighbours."""
+
+from abc import abstractmethod
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from gravec.arrays import Array, as_dense
+from gravec.embedding import Embedding
+from gravec.engines.factor.operators import Sparse, plus_low_rank, unit_weights
+from gravec.engines.factor.svd import randomized_svd
+from gravec.engines.structure.paths import without_loops
+from gravec.errors import InputError
+from gravec.estimator import Estimator
+from gravec.graph import Graph
+from gravec.kernels import pool
+from gravec.messages import warn
+
+_POWER_STEPS = 10
+# On fewer rows, the threads of BLAS and OpenMP lose more in waiting for each other than they gain.
+_WORTH_THREADS = 1000
+
+
+@dataclass(frozen=True)
+class Points:
+    """The nodes to place, which are the ``rows`` of ``graph``.
+
+    ``table`` holds their features or, if the graph is ``plain``, their adjacency rows. ``edges``
+    has no loops and a mean weight of 1. A method leaves what else it learned in ``arrays``.
+    """
+
+    graph: Graph
+    rows: Array
+    table: Any
+    edges: sparse.csr_array
+    arrays: dict[str, Array] = field(default_factory=dict)
+
+    @property
+    def plain(self) -> bool:
+        return self.graph.features is None
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+
+class Reduction(Estimator):
+    """A method that places the rows of a feature table, or the nodes of a graph that has none."""
+
+    joins_edges_and_features: ClassVar[bool] = False
+
+    @abstractmethod
+    def _place(self, points: Points) -> Array:
+        """Up to ``dim`` coordinates for each point."""
+
+    @property
+    def _random_state(self) -> int:
+        """The seed, within the 32 bits that scikit-learn takes."""
+        return self.seed % 2**32
+
+    def memory(self, graph: Graph) -> float:
+        copies = 0 if graph.features is None else 24 * graph.features.size
+        return super().memory(graph) + copies
+
+    def _embed(self, graph: Graph) -> Embedding:
+        name, edges = self.method.name, without_loops(graph.adjacency)
+        edges = unit_weights(edges)
+        if graph.features is None:
+            rows = np.flatnonzero(~graph.isolated)
+            table = edges = edges[rows][:, rows] if graph.isolated.any() else edges
+        else:
+            rows, table = np.arange(graph.n_nodes), graph.features
+            if not as_dense(table.max(axis=0) - table.min(axis=0)).any():
+                raise InputError(f"Every node has the same features: {name} has nothing to learn.")
+            if edges.nnz and not self.joins_edges_and_features:
+                warn(
+                    f"{name} embeds the features and ignores the edges. Leave out the features "
+                    "to embed the edges, or use lpp or tadw for both."
+                )
+        points = Points(graph, rows, table, edges)
+        with pool.threads(1 if len(rows) < _WORTH_THREADS else None):
+            placed = self._place(points)
+        vectors = np.zeros((graph.n_nodes, placed.shape[1]), np.float32)
+        vectors[rows] = placed
+        # On a plain graph, loadings would only be a second table of the nodes.
+        arrays = {} if points.plain else points.arrays
+        return Embedding(graph.ids, vectors, scorer="euclidean", arrays=arrays)
+
+
+class Principal(NamedTuple):
+    """``table ≈ scores @ components + mean``."""
+
+    scores: Array
+    components: Array
+    mean: Array
+
+
+def principal_components(table: Any, count: int, seed: int) -> Principal:
+    """Up to ``count`` components, none of them without variance. A sparse table stays sparse."""
+    if sparse.issparse(table):
+        mean = table.mean(axis=0, dtype=np.float64)
+        centred = plus_low_rank(Sparse(table), -np.ones(table.shape[0]), mean)
+        left, values, right = randomized_svd(centred, count, iterations=_POWER_STEPS, seed=seed)
+        return Principal(left * values, right.T, mean)
+    from sklearn.decomposition import PCA
+
+    # Centring first spares PCA's covariance solver the cancellation of a large mean.
+    mean = table.mean(axis=0, dtype=np.float64)
+    model = PCA(min(count, *table.shape), copy=False, random_state=seed).fit(table - mean)
+    components = model.components_[model.singular_values_ > 1e-6 * model.singular_values_[0]]
+    return Principal((table - mean) @ components.T, components, mean)
+
+
+def landmark_rows(total: int, count: int, seed: int) -> Array:
+    """``count`` random rows in order, or all of them."""
+    return np.sort(np.random.default_rng(seed).permutation(total)[:count])

@@ -1,0 +1,1 @@
+"""Methods whose rows are signals on a graph's nodes."""
