@@ -272,6 +272,10 @@ def test_a_graph_too_large_for_a_square_matrix(name):
     assert np.isfinite(vectors(graphs.star(100_000), name, dim=2, **small)).all()
 
 
+def test_rounding_noise_is_not_a_component():
+    assert not vectors(graphs.star(10_000), "ica", dim=2)[:, 1].any()
+
+
 def test_stress_is_refused_early_with_a_way_out(monkeypatch):
     monkeypatch.setattr(memory, "available", lambda: 10**9)
     with pytest.raises(TooLargeError, match="stress=False"):

@@ -143,6 +143,13 @@ def test_rolx_fits_its_features_as_well_as_scikit_learns_nmf():
     assert error < 1.02 * NMF(5, max_iter=2000, tol=1e-3).fit(features).reconstruction_err_
 
 
+def test_rolx_sees_the_border_of_a_grid():
+    grid = nx.convert_node_labels_to_integers(nx.grid_2d_graph(20, 20))
+    found = gravec.embed(graphs.graph_of(list(grid.edges)), "rolx", dim=4)
+    assert found.score(10, 210) < -0.5
+    assert found.score(189, 210) == 0
+
+
 def test_rolx_tells_senders_from_receivers():
     fans = [(0, i) for i in range(1, 6)] + [(i, 6) for i in range(7, 12)]
     found = gravec.embed(graphs.graph_of(fans, directed=True), "rolx", dim=4)

@@ -40,14 +40,16 @@ def refex(adjacency: sparse.csr_array, directed: bool, rounds: int, share: float
 
 def log_bins(table: Array, share: float) -> Array:
     """A row of bins per column: 0 for the lowest ``share`` of the nodes, 1 for that share of the
-    rest, and so on. Equal values share the lower bin."""
+    rest, and so on. Equal values share the lower bin, but the greatest has one to itself:
+    otherwise the border of a grid would be lost among its interior."""
     bins = np.empty(table.shape[::-1], np.int32)
     for row, column in zip(bins, table.T, strict=True):
         # In float32, so that the order of a sum does not part equal values.
         values = (column / (column.max() or 1)).astype(np.float32)
         rest, tops = np.sort(values), []
         while len(rest):
-            tops.append(rest[math.ceil(share * len(rest)) - 1])
+            below_greatest = np.searchsorted(rest, rest[-1]) or len(rest)
+            tops.append(rest[min(math.ceil(share * len(rest)), below_greatest) - 1])
             rest = rest[np.searchsorted(rest, tops[-1], "right") :]
         row[:] = np.searchsorted(tops, values)
     return bins

@@ -102,7 +102,10 @@ def principal_components(table: Any, count: int, seed: int) -> Principal:
         mean = table.mean(axis=0, dtype=np.float64)
         centred = plus_low_rank(Sparse(table), -np.ones(table.shape[0]), mean)
         left, values, right = randomized_svd(centred, count, iterations=_POWER_STEPS, seed=seed)
-        return Principal(left * values, right.T, mean)
+        # Taking the mean away in float32 leaves noise in proportion to it.
+        real = values > 1e-5 * np.linalg.norm(mean) * np.sqrt(table.shape[0])
+        real[0] = True
+        return Principal(left[:, real] * values[real], right.T[real], mean)
     from sklearn.decomposition import PCA
 
     # Centring first spares PCA's covariance solver the cancellation of a large mean.

@@ -28,8 +28,8 @@ class RolX(Estimator):
     Henderson et al., "RolX: structural role extraction and mining in large graphs", KDD 2012.
 
     Departures: ``dim`` sets the number of roles, where the paper minimises a description length,
-    and ``rounds`` caps the recursion. Bins count from 1, so that no node has a zero vector.
-    Loops are ignored.
+    and ``rounds`` caps the recursion. Bins count from 1, so that no node has a zero vector, and
+    a feature's greatest value has a bin to itself. Loops are ignored.
 
     Parameters
     ----------
