@@ -35,8 +35,8 @@ class SkipGram(Estimator):
 
     epochs: Count = 1
     negatives: Count = 5
-    learning_rate: Positive = 0.5
-    weight_decay: Decay = 0.007
+    learning_rate: Positive = 0.7
+    weight_decay: Decay = 0.005
 
     def _trainer(self, **changes: Any) -> Trainer:
         names = "dim", "epochs", "negatives", "learning_rate", "weight_decay", "seed"

@@ -7,8 +7,8 @@ from gravec.embedding import Embedding
 from gravec.engines.walk import edge_corpus
 from gravec.graph import Graph
 from gravec.messages import warn
-from gravec.parameters import Count
-from gravec.recipes.walk.base import SkipGram, joined
+from gravec.parameters import Count, Positive
+from gravec.recipes.walk.base import Decay, SkipGram, joined
 
 
 class LINE(SkipGram):
@@ -43,6 +43,8 @@ class LINE(SkipGram):
 
     order: Literal[1, 2, "both"] = "both"
     samples: Count = 1000
+    learning_rate: Positive = 0.25
+    weight_decay: Decay = 0.02
 
     def check_params(self) -> None:
         super().check_params()

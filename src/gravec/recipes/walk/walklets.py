@@ -7,7 +7,7 @@ from gravec.embedding import Embedding
 from gravec.errors import ParameterError
 from gravec.graph import Graph
 from gravec.kernels.random import subseed
-from gravec.parameters import Count
+from gravec.parameters import Count, Positive
 from gravec.recipes.walk.base import WindowSkipGram, joined
 
 
@@ -33,6 +33,7 @@ class Walklets(WindowSkipGram):
     """
 
     window: Count = 4
+    learning_rate: Positive = 0.5
 
     def check_params(self) -> None:
         super().check_params()
