@@ -33,3 +33,11 @@ def fit(path, *, method, threads, features=None, **settings):
     yield
     embedding = gravec.embed(graph, method, n_jobs=threads, **settings)
     yield embedding.ids, embedding.vectors
+
+
+def generated(path, *, method, threads, **size):
+    graph = gravec.datasets.power_law(**size)
+    gravec.embed(gravec.datasets.power_law(), method)
+    yield
+    gravec.embed(graph, method, n_jobs=threads)
+    yield graph.n_edges

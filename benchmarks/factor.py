@@ -1,0 +1,178 @@
+"""The factorization and projection methods. See docs/benchmarks/factor.md.
+
+speed      time each job beside its peer, and keep the vectors
+quality    score the kept vectors
+scale      embed a generated graph of 2 million nodes and 20 million edges
+defaults   time and score every method at its default settings
+published  reproduce the published figures
+"""
+
+import argparse
+from dataclasses import asdict, dataclass
+
+import numpy as np
+
+import gravec
+from benchmarks import data
+from benchmarks.harness import GRAVEC, Result, Tool, table
+from benchmarks.peers import KARATECLUB
+from benchmarks.quality import micro_f1
+
+NODEVECTORS = Tool("nodevectors", ("nodevectors==0.1.23 setuptools<80",))
+SKNETWORK = Tool("sknetwork", ("scikit-network==0.33.5",))
+PYCLEORA = Tool("pycleora", ("pycleora==3.2.1 scipy",))
+FASTRP = Tool("fastrp", ("fastrp[sparse]==0.1.1",))
+
+GRAPHS = ("ppi", "blogcatalog", "dblp-citation", "com-dblp")
+KEPT = data.CACHE / "factor"
+
+
+@dataclass(frozen=True)
+class Job:
+    ours: dict
+    peer: Tool
+    theirs: dict
+    graphs: tuple[str, ...] = GRAPHS
+    features: bool = False
+
+
+def karateclub(ours, model, graphs, features=False, **settings):
+    return Job(ours, KARATECLUB, {"model": model, **settings}, graphs, features)
+
+
+def cleora(**settings):
+    return Job({"method": "cleora", **settings}, PYCLEORA, {"dim": 128, **settings})
+
+
+def fastrp(*weights):
+    ours = {"method": "fastrp", "hop_weights": weights, "degree_power": 0}
+    return Job(ours, FASTRP, {"dim": 128, "weights": weights})
+
+
+# Every job makes 128 columns.
+JOBS = {
+    "prone": Job({"method": "prone"}, NODEVECTORS, {"dim": 128}),
+    "laplacian-eigenmaps": Job({"method": "laplacian-eigenmaps"}, SKNETWORK, {"dim": 128}),
+    "cleora": cleora(iterations=40, whiten=True),
+    "cleora-plain": cleora(iterations=8, whiten=False),
+    "fastrp": fastrp(0, 0, 0, 1, 4),
+    "fastrp-2": fastrp(0, 1, 1),
+    "netmf": karateclub({"method": "netmf"}, "NetMF", ("ppi",), dimensions=128, order=10),
+    "netmf-2": karateclub(
+        {"method": "netmf", "window": 2}, "NetMF", ("com-dblp",), dimensions=128, order=2
+    ),
+    "grarep": karateclub({"method": "grarep"}, "GraRep", ("ppi",), dimensions=32, order=4),
+    "hope": karateclub(
+        {"method": "hope", "proximity": "common-neighbours"}, "HOPE", ("com-dblp",), dimensions=128
+    ),
+    "tadw": karateclub(
+        {"method": "tadw"}, "TADW", ("coauthor-cs",), True, dimensions=64, reduction_dimensions=200
+    ),
+}
+
+# Method, settings, graph, share of labels for training, and the lowest figure that was checked.
+PUBLISHED = [
+    ("prone", {}, "ppi", 0.9, 0.2632, "CogDL"),
+    ("prone", {}, "blogcatalog", 0.9, 0.4363, "CogDL"),
+    ("netmf", {"preset": "paper"}, "ppi", 0.9, 0.2486, "CogDL"),
+    ("netmf", {"preset": "paper"}, "blogcatalog", 0.9, 0.4349, "CogDL"),
+    ("netsmf", {"preset": "paper"}, "ppi", 0.9, 0.2439, "CogDL"),
+    ("netsmf", {"num_walks": 50}, "blogcatalog", 0.9, 0.4321, "CogDL"),
+    ("laplacian-eigenmaps", {}, "ppi", 0.9, 0.2333, "CogDL"),
+    ("laplacian-eigenmaps", {}, "blogcatalog", 0.9, 0.4240, "CogDL"),
+    ("laplacian-eigenmaps", {}, "wiki", 0.5, 0.277, "OpenNE"),
+    ("hope", {}, "ppi", 0.9, 0.2294, "CogDL"),
+    ("hope", {}, "blogcatalog", 0.9, 0.3482, "CogDL"),
+    ("hope", {"proximity": "common-neighbours"}, "blogcatalog", 0.5, 0.336, "OpenNE"),
+    ("hope", {"proximity": "common-neighbours"}, "wiki", 0.5, 0.601, "OpenNE"),
+    ("grarep", {}, "ppi", 0.9, 0.2203, "CogDL"),
+    ("grarep", {}, "blogcatalog", 0.9, 0.3399, "CogDL"),
+    ("grarep", {}, "blogcatalog", 0.5, 0.399, "OpenNE"),
+    ("grarep", {}, "wiki", 0.5, 0.608, "OpenNE"),
+    ("graph-factorization", {}, "blogcatalog", 0.5, 0.235, "OpenNE"),
+    ("graph-factorization", {}, "wiki", 0.5, 0.618, "OpenNE"),
+    ("tadw", {"preset": "paper"}, "cora", 0.1, 0.780, "OpenNE"),
+]
+
+
+def feature_file(name):
+    return str(data.cached_edges(f"{name}-features", lambda: data.rows(name, "features")))
+
+
+def run(tool, name, features=False, **settings):
+    if features:  # The warm-up graph has no features, so a second run is the warm one.
+        settings |= {"features": feature_file(name), "warm": False}
+    return tool.run("fit", data.edge_file(name), **settings)
+
+
+def selected(args):
+    for key in args.only or JOBS:
+        for name in args.graphs or JOBS[key].graphs:
+            yield key, JOBS[key], name
+
+
+def speed(args):
+    KEPT.mkdir(parents=True, exist_ok=True)
+    row = table("Job", "Graph", "Peer, s", "gravec, s", "Speed-up", "Peer, GB", "gravec, GB")
+    for key, job, name in selected(args):
+        repeats = 3 if name in GRAPHS[:2] and job.peer != KARATECLUB else 1
+        theirs = run(job.peer, name, job.features, repeats=repeats, **job.theirs)
+        ours = run(GRAVEC, name, job.features, repeats=3, **job.ours)
+        ratio = f"{theirs.seconds / ours.seconds:.1f}x"
+        row(key, name, theirs.seconds, ours.seconds, ratio, theirs.gigabytes, ours.gigabytes)
+        for side, result in (("peer", theirs), ("gravec", ours)):
+            fields = {field: value for field, value in asdict(result).items() if value is not None}
+            np.savez(KEPT / f"{key}-{name}-{side}.npz", **fields)
+
+
+def quality(args):
+    row = table("Job", "Graph", "Peer, micro-F1", "gravec, micro-F1")
+    for key, _, name in selected(args):
+        paths = [KEPT / f"{key}-{name}-{side}.npz" for side in ("peer", "gravec")]
+        if all(path.exists() for path in paths):
+            results = (Result(**np.load(path)) for path in paths)
+            row(key, name, *(micro_f1(name, each.ids, each.vectors) for each in results))
+
+
+def scale(args):
+    row = table("Method", "Nodes", "Edges", "Seconds", "Peak GB")
+    for method in args.only or ("prone", "fastrp", "cleora"):
+        size = {"n_nodes": 2_000_000, "mean_degree": 20.1}
+        result = GRAVEC.run("generated", "", warm=False, method=method, **size)
+        row(method, f"{size['n_nodes']:,}", f"{result.count:,}", result.seconds, result.gigabytes)
+
+
+def defaults(args):
+    names = args.graphs or ("cora", "ppi", "blogcatalog", "dblp-citation")
+    row = table("Method", *names)
+    for method in gravec.methods():
+        if method.family == "factor" and method.name in (args.only or [method.name]):
+            cells = []
+            for name in names:
+                if method.needs and not (data.folder(name) / "features.tsv.gz").exists():
+                    cells.append("")
+                    continue
+                result = run(GRAVEC, name, bool(method.needs), method=method.name)
+                score = micro_f1(name, result.ids, result.vectors)
+                cells.append(f"{result.seconds:.2f} s, {score:.3f}")
+            row(method.name, *cells)
+
+
+def published(args):
+    row = table("Method", "Settings", "Graph", "Labels", "Source", "Published", "gravec")
+    for method, settings, name, share, figure, source in PUBLISHED:
+        if method in (args.only or [method]) and name in (args.graphs or [name]):
+            result = run(GRAVEC, name, method == "tadw", method=method, warm=False, **settings)
+            score = micro_f1(name, result.ids, result.vectors, share=share, splits=10, length=None)
+            shown = ", ".join(f"{key}={value}" for key, value in settings.items())
+            row(method, shown, name, f"{share:.0%}", source, figure, score)
+
+
+if __name__ == "__main__":
+    commands = {each.__name__: each for each in (speed, quality, scale, defaults, published)}
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("command", choices=commands)
+    parser.add_argument("--only", nargs="+", metavar="NAME", help="these jobs or methods")
+    parser.add_argument("--graphs", nargs="+", metavar="NAME")
+    args = parser.parse_args()
+    commands[args.command](args)
