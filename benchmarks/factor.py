@@ -170,7 +170,9 @@ def published(args):
 
 if __name__ == "__main__":
     commands = {each.__name__: each for each in (speed, quality, scale, defaults, published)}
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
     parser.add_argument("command", choices=commands)
     parser.add_argument("--only", nargs="+", metavar="NAME", help="these jobs or methods")
     parser.add_argument("--graphs", nargs="+", metavar="NAME")

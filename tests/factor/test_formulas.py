@@ -157,11 +157,13 @@ def test_netsmf_converges_to_netmf():
 
 
 def test_grarep():
-    vectors = embed("grarep", dim=15, order=3, negatives=1.5, iterations=12).vectors
-    for k, block in enumerate(np.hsplit(vectors, 3), 1):
+    embedding = embed("grarep", dim=15, order=3, negatives=1.5, iterations=12)
+    blocks = (np.hsplit(table, 3) for table in (embedding.vectors, embedding.arrays["target"]))
+    for k, (source, target) in enumerate(zip(*blocks, strict=True), 1):
         power = matrix_power(P, k)
-        expected = half(np.log(np.maximum(power / power.sum(0) * N / 1.5, 1)))
-        same_geometry(block, unit_rows(expected))
+        matrix = np.log(np.maximum(power / power.sum(0) * N / 1.5, 1))
+        same_geometry(source, unit_rows(half(matrix)))
+        same_geometry(target, unit_rows(half(matrix.T)))
 
 
 @pytest.mark.parametrize("graph", [GRAPH, DIRECTED], ids=["undirected", "directed"])
@@ -324,11 +326,11 @@ def test_alternating_least_squares_reaches_a_stationary_point(homophily):
     close(side.T @ error.T @ w, 0.05 * mix + side.T @ laplacian @ y, 2e-2)
 
 
-@pytest.mark.parametrize("homophily", [0, 0.01])
+@pytest.mark.parametrize("homophily", [0, 0.3])
 def test_tadw_and_hsca(homophily):
     graph = graphs.with_features(graphs.with_labels(GRAPH, np.repeat(np.arange(5), SIZES)), 20)
     side, target = linalg.svd(graph.features.astype(float))[0][:, :12], (P + P @ P) / 2
-    laplacian = homophily / 2 * (np.diag(D) - A)
+    laplacian = homophily / 2 * (np.diag(D) - A) / D.mean()
     stiffness, modes = np.linalg.eigh(laplacian + 0.1 * I)
     y = side @ np.random.default_rng(0).standard_normal((12, 4))
     for _ in range(60):

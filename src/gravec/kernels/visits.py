@@ -14,7 +14,7 @@ _ABREAST = 64  # Walks that advance together, so that their cache misses overlap
 def count_visits(
     indptr: Array, indices: Array, alias: Array, first: int, walks: Array, steps: int, seed: int
 ) -> tuple[Array, Array, Array]:
-    """CSR arrays of the visits per walk from the nodes ``first``, ``first + 1`` and so on.
+    """CSR arrays of the visits by walks from the nodes ``first``, ``first + 1`` and so on.
 
     ``walks`` holds the number of walks from each. Every node must have an edge out. Columns come
     in the order of their first visit.
@@ -24,7 +24,7 @@ def count_visits(
     for count in walks:
         room += min(count * steps, size)
     bounds, nodes = np.zeros(len(walks) + 1, np.int64), np.empty(room + 1, np.int32)
-    shares, counts = np.empty(room, np.float32), np.zeros(size, np.int32)
+    visits, counts = np.empty(room, np.float32), np.zeros(size, np.int32)
     here, end = np.empty(_ABREAST, np.int64), 0
     for row in range(len(walks)):
         key, drawn = stream(seed, first + row), 0
@@ -39,7 +39,7 @@ def count_visits(
                     counts[node] += 1
                     drawn += 1
         for entry in range(bounds[row], end):
-            shares[entry] = counts[nodes[entry]] / walks[row]
+            visits[entry] = counts[nodes[entry]]
             counts[nodes[entry]] = 0
         bounds[row + 1] = end
-    return shares[:end], nodes[:end], bounds
+    return visits[:end], nodes[:end], bounds

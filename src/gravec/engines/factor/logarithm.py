@@ -88,17 +88,27 @@ def sampled_log_walk_matrix(
     adjacency: Any, steps: int, walks_per_edge: int, scale: float, seed: int
 ) -> Operator:
     """log max(1, scale Σ_{k=1..steps} Pᵏ D⁻¹), with the sum estimated from random walks."""
-    size, right = adjacency.shape[0], (scale / 2 / degrees(adjacency)).astype(np.float32)
+    size, degree = adjacency.shape[0], degrees(adjacency).astype(np.float32)
     indptr, indices = adjacency.indptr.astype(np.int64), adjacency.indices.astype(np.int32)
-    walks = walks_per_edge * np.diff(indptr)
+    walks = walks_per_edge * np.maximum(np.diff(indptr), adjacency.nnz // size)
+    tries = walks.astype(np.float32)
     most = np.minimum(walks * steps, size).sum()
     memory.require(16 * most + 8 * min(2 * most, size**2), "Counting the walks", "Use fewer walks.")
     uniform = (adjacency.data == 1).all()
     table = alias.UNIFORM if uniform else alias.alias_table(adjacency.data, indptr)
 
     def visits(rows: Array) -> Any:
-        parts = count_visits(indptr, indices, table, int(rows[0]), walks[rows], steps, seed)
-        return sparse.csr_array((parts[0] * right[parts[1]], *parts[1:]), (len(rows), size)).copy()
+        counts, columns, bounds = count_visits(
+            indptr, indices, table, int(rows[0]), walks[rows], steps, seed
+        )
+        # Both ends of a pair estimate it, and each counts by the visits that it can expect.
+        own_tries, own_degree = (np.repeat(each[rows], np.diff(bounds)) for each in (tries, degree))
+        counts = (
+            counts * np.float32(scale) / (own_tries * degree[columns] + own_degree * tries[columns])
+        )
+        return sparse.csr_array(
+            (counts, columns.copy(), bounds.astype(np.int32)), (len(rows), size)
+        )
 
     block = int(np.clip(2**22 / (steps * walks.mean()), 1, max(size // 8, 1)))
     half = sparse.vstack(_in_blocks(visits, size, block), format="csr")

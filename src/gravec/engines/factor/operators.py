@@ -12,6 +12,7 @@ from gravec.arrays import Array
 from gravec.engines.factor.tables import by_rows, empty, gram, reciprocal, transform
 from gravec.kernels import pool
 from gravec.kernels.product import product
+from gravec.kernels.rows import add_unit_rows
 from gravec.kernels.simd import LANES
 
 _ENTRIES_AT_ONCE = 2**15
@@ -118,7 +119,9 @@ class Sparse(Operator):
         shift: float = 0,
         keep: float = 0,
         plus: tuple[float, Array] | None = None,
+        unit: bool = False,
     ) -> Array:
+        """As for any operator. ``unit`` gives the rows length 1 while they are still in cache."""
         rows, width = self.shape[0], x.shape[1]
         out = empty(rows, width) if out is None else out
         weight, y = plus or (0, out)
@@ -134,6 +137,9 @@ class Sparse(Operator):
 
         def run(start: int, stop: int) -> None:
             product(arrays, tables, factors, cuts[start], cuts[stop])
+            if unit:
+                block = tables[2][cuts[start] : cuts[stop]]
+                add_unit_rows(block, block, 1.0, False)
 
         pool.for_ranges(run, len(cuts) - 1, max(len(cuts) // 256, 1))
         if tables[2] is not out:

@@ -25,13 +25,13 @@ def polynomial(operator: Operator, weights: Sequence[float]) -> Operator:
 
 def series_length(matrix: Any, tolerance: float = 1e-3) -> int:
     """The last power worth adding to ``matrix + matrix² + ...``, for a non-negative matrix."""
-    term, total = np.ones(matrix.shape[0]), 0.0
+    term, largest = np.ones(matrix.shape[0]), 0.0
     for power in range(1, _MOST_TERMS):
         term = matrix @ term
-        total += term.sum()
-        if term.sum() <= tolerance * total:
+        largest = max(largest, term.sum())
+        if term.sum() <= tolerance * largest:
             return power
-        if total > 1e9 * len(term):
+        if largest > 1e9 * len(term):
             break
     raise ParameterError("The sum over walks converges too slowly here. Use a smaller decay.")
 

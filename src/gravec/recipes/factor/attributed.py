@@ -90,8 +90,8 @@ class HSCA(TADW):
     Zhang, Yin, Zhu and Zhang, "Homophily, Structure, and Content Augmented Network Representation
     Learning", ICDM 2016.
 
-    Departures: the step for H is solved exactly. Both halves have rows of length 1, and weights
-    are taken relative to their mean.
+    Departures: the step for H is solved exactly. Both halves have rows of length 1. A is taken
+    over its mean degree, so that one μ suits sparse and dense graphs.
 
     Parameters
     ----------
@@ -111,7 +111,9 @@ class HSCA(TADW):
 
     presets: ClassVar = {}
 
-    homophily: NonNegative = 0.1
+    homophily: NonNegative = 1
 
     def _penalty(self, adjacency: Any) -> Any:
-        return self.homophily / 2 * factor.laplacian_matrix(factor.unit_weights(adjacency))
+        adjacency = factor.unit_weights(adjacency)
+        mean_degree = max(adjacency.nnz / adjacency.shape[0], 1)
+        return self.homophily / (2 * mean_degree) * factor.laplacian_matrix(adjacency)

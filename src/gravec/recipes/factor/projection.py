@@ -11,7 +11,6 @@ from gravec.engines.factor.operators import as_operator
 from gravec.engines.factor.projection import id_keys, keyed_table, warn_if_collapsed
 from gravec.engines.factor.tables import (
     add_unit_rows,
-    empty,
     normalize_rows,
     orthonormalize,
     whiten,
@@ -58,20 +57,22 @@ class FastRP(Estimator):
     """
 
     hop_weights: HopWeights = (0, 0, 0, 1, 4)
-    degree_power: Power = -0.5
+    degree_power: Power = -0.25
     feature_share: Share = 0.5
 
+    @pool.serial_blas()
     def _embed(self, graph: Graph) -> Embedding:
         step, current = factor.transition(graph.adjacency), self._start(graph)
         weights = np.trim_zeros(np.array(self.hop_weights, float), "b")
-        spare, total = None, None
-        for hop, weight in enumerate(weights):
-            if hop:
-                current, spare = step.apply(current, spare), current
-            if weight:
-                keep = total is not None
-                total = empty(*current.shape) if total is None else total
-                add_unit_rows(total, current, weight, keep=keep)
+        spare = total = None
+        for hop, weight in enumerate(weights, 1):
+            following = step.apply(current, spare) if hop < len(weights) else current
+            spare = current
+            if weight and total is not None:
+                add_unit_rows(total, current, weight, keep=True)
+            elif weight:  # The first term becomes the sum, which saves a table.
+                total, spare = add_unit_rows(current, current, weight, keep=False), None
+            current = following
         assert total is not None
         warn_if_collapsed(total, "Use fewer hops.")
         return flagged(graph, total)
@@ -185,7 +186,7 @@ class Cleora(Estimator):
         step, spare = factor.transition(adjacency), None
         with progress("Propagating", self.iterations) as advance:
             for _ in range(self.iterations):
-                table, spare = normalize_rows(step.apply(table, spare, shift=1)), table
+                table, spare = step.apply(table, spare, shift=1, unit=True), table
                 if self.whiten:
                     table, spare = whiten(table, spare), table
                 advance(1)

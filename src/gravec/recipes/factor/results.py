@@ -36,8 +36,7 @@ def two_sided(
 ) -> Embedding:
     """Source and target vectors from ``solve(adjacency, rank)`` on the large components.
 
-    If ``joined``, each side takes half of the vectors. Otherwise the sides are the same up to the
-    signs of columns, and the source vectors serve alone.
+    If ``joined``, each side takes half of the vectors. Otherwise the source side serves alone.
     """
     rank = -(-dim // 2) if joined else dim
 
@@ -45,7 +44,7 @@ def two_sided(
         return np.stack(solve(adjacency, rank), axis=2).reshape(adjacency.shape[0], -1)
 
     def sketch(adjacency: Any, rows: Array) -> Array:
-        target = rows[:, :rank]
+        target = rows[:, : rows.shape[1] // 2]
         if graph.directed:
             source = factor.polynomial_filter(factor.transition(adjacency), target, (0, 1, 0.5))
         else:
@@ -54,7 +53,13 @@ def two_sided(
         return np.stack(sides, axis=2).reshape(len(rows), -1)
 
     table = factor.on_large_components(
-        both, graph.adjacency, 2 * rank, directed=graph.directed, sketch=sketch, seed=seed
+        both,
+        graph.adjacency,
+        2 * rank,
+        directed=graph.directed,
+        sketch=sketch,
+        wide=joined,
+        seed=seed,
     )
     source, target = table[:, ::2].copy(), table[:, 1::2].copy()
     del table

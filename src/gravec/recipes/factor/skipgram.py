@@ -15,33 +15,40 @@ from gravec.errors import ParameterError
 from gravec.estimator import Estimator
 from gravec.graph import Graph
 from gravec.parameters import Count, Positive
-from gravec.recipes.factor.results import flagged
+from gravec.recipes.factor.results import flagged, two_sided
 
 
 class _LogFactorization(Estimator):
     negatives: Positive = 1
     iterations: Count = 3
 
+    def _check_memory(self, graph: Graph) -> None:
+        """The engine measures how sparse the matrix is, and refuses it before it is built."""
+        memory.require(4 * 4 * graph.n_nodes * self.dim, self.method.name, "Try a smaller dim.")
+
+    def _factorize(self, matrix: factor.Operator, rank: int) -> tuple[Array, Array]:
+        svd = factor.randomized_svd(matrix, rank, iterations=self.iterations, seed=self.seed)
+        return svd.halves()
+
+
+class _DeepWalkMatrix(_LogFactorization):
+    window: Count = 10
+
     def _embed(self, graph: Graph) -> Embedding:
         def solve(adjacency: Any) -> Array:
-            return self._solve(factor.unit_weights(adjacency))
+            adjacency = factor.unit_weights(adjacency)
+            scale = adjacency.data.sum() / (self.negatives * self.window)
+            return self._factorize(self._matrix(adjacency, scale), self.dim)[0]
 
         vectors = factor.on_large_components(solve, graph.adjacency, self.dim, seed=self.seed)
         return flagged(graph, vectors)
 
     @abstractmethod
-    def _solve(self, adjacency: Any) -> Array: ...
-
-    def _check_memory(self, graph: Graph) -> None:
-        """The engine measures how sparse the matrix is, and refuses it before it is built."""
-        memory.require(4 * 4 * graph.n_nodes * self.dim, self.method.name, "Try a smaller dim.")
-
-    def _factorize(self, matrix: factor.Operator, rank: int) -> Array:
-        svd = factor.randomized_svd(matrix, rank, iterations=self.iterations, seed=self.seed)
-        return svd.halves()[0]
+    def _matrix(self, adjacency: Any, scale: float) -> factor.Operator:
+        """log max(1, scale Σ_{r=1..window} Pʳ D⁻¹)."""
 
 
-class NetMF(_LogFactorization):
+class NetMF(_DeepWalkMatrix):
     """DeepWalk in closed form: UΣ^½ of log max(1, vol / (bT) Σ_{r=1..T} Pʳ D⁻¹).
 
     Nodes that short walks connect get near vectors, with no sampling noise. It is among the most
@@ -74,16 +81,13 @@ class NetMF(_LogFactorization):
 
     presets: ClassVar = {"paper": {"window": 10, "negatives": 1, "rank": 256}}
 
-    window: Count = 10
     rank: Count | None = None
 
-    def _solve(self, adjacency: Any) -> Array:
+    def _matrix(self, adjacency: Any, scale: float) -> factor.Operator:
         degree = factor.degrees(adjacency)
-        scale = degree.sum() / (self.negatives * self.window)
         if self.rank is None:
             weights = [1.0] * self.window
-            matrix = logarithm.log_walk_matrix(adjacency, weights, scale / degree, symmetric=True)
-            return self._factorize(matrix, self.dim)
+            return logarithm.log_walk_matrix(adjacency, weights, scale / degree, symmetric=True)
         operator = factor.normalized_adjacency(adjacency)
         values, vectors = factor.eigenpairs(operator, self.rank, floor=-1, seed=self.seed)
         gains = scale * sum(values**power for power in range(1, self.window + 1))
@@ -92,11 +96,10 @@ class NetMF(_LogFactorization):
         def columns_of(columns: Array) -> Array:
             return transform(vectors, (vectors[columns] * np.maximum(gains, 0)).T)
 
-        matrix = logarithm.truncated_log(columns_of, len(degree), symmetric=True)
-        return self._factorize(matrix, self.dim)
+        return logarithm.truncated_log(columns_of, len(degree), symmetric=True)
 
 
-class NetSMF(_LogFactorization):
+class NetSMF(_DeepWalkMatrix):
     """NetMF with its matrix estimated from sampled walks, so that it stays sparse.
 
     Pick it when NetMF does not fit. With s = 2 x edges x num_walks x window samples, time is
@@ -107,7 +110,8 @@ class NetSMF(_LogFactorization):
 
     Departures: the paper grows one path from a random edge for each sample. Here walks start at
     both ends of every edge and each step is a sample, which estimates the same matrix with a
-    fifth of the steps. Small components are left out.
+    fifth of the steps. A node of low degree starts as many walks as one of mean degree. Small
+    components are left out.
 
     Parameters
     ----------
@@ -115,7 +119,7 @@ class NetSMF(_LogFactorization):
         As in ``NetMF``.
     num_walks
         Walks from each end of each edge. None takes as many as give 50 million samples, from 1 to
-        200.
+        100, and at least 40 on a graph of up to 15,000 nodes. Dense graphs need the most.
     iterations
         Power iterations of the randomized SVD.
 
@@ -128,23 +132,25 @@ class NetSMF(_LogFactorization):
 
     presets: ClassVar = {"paper": {"window": 10, "negatives": 1, "num_walks": 500}}
 
-    window: Count = 10
     num_walks: Count | None = None
 
-    def _solve(self, adjacency: Any) -> Array:
-        walks = self.num_walks or int(np.clip(5e7 / (self.window * adjacency.nnz), 1, 200))
-        scale = adjacency.sum() / (self.negatives * self.window)
-        matrix = logarithm.sampled_log_walk_matrix(
+    def _matrix(self, adjacency: Any, scale: float) -> factor.Operator:
+        # Where every pair fits in memory, more samples cost only time.
+        fewest = 40 if adjacency.shape[0] <= 15_000 else 1
+        walks = self.num_walks or np.clip(5e7 / (self.window * adjacency.nnz), fewest, 100)
+        return logarithm.sampled_log_walk_matrix(
             adjacency, int(self.window), int(walks), scale, int(self.seed)
         )
-        return self._factorize(matrix, self.dim)
 
 
 class GraRep(_LogFactorization):
     """A block of columns for each walk length k, from the SVD of the positive log of Pᵏ.
 
     The matrix is log max(1, n Pᵏ_ij / (b Σ_t Pᵏ_tj)). Keeping lengths apart lets a classifier
-    weigh near and far structure itself. Time is O(nodes x edges x order²) and memory up to 4
+    weigh near and far structure itself. ``vectors`` holds the left factors UΣ^½, and ``score``
+    pairs them with the right ones, since a block's own cosines miss its edges.
+
+    Time is O(nodes x edges x order²) and memory up to 4
     bytes per pair of nodes; both are less while few pairs lie within ``order`` steps.
 
     Cao, Lu and Xu, "GraRep: Learning Graph Representations with Global Structural Information",
@@ -181,16 +187,21 @@ class GraRep(_LogFactorization):
                 f"order ({self.order})."
             )
 
-    def _solve(self, adjacency: Any) -> Array:
+    def _embed(self, graph: Graph) -> Embedding:
+        return two_sided(graph, self._solve, self.dim, self.seed, joined=False)
+
+    def _solve(self, adjacency: Any, dim: int) -> tuple[Array, Array]:
+        adjacency = factor.unit_weights(adjacency)
         degree, sums = factor.degrees(adjacency), [np.ones(adjacency.shape[0])]
         for _ in range(self.order):
             sums.append(adjacency @ (sums[-1] / degree))
         blocks = []
         # The longest walks come first, so that a matrix too large is refused at once.
-        for length, rank in reversed(list(enumerate(split_evenly(self.dim, self.order), 1))):
+        for length, rank in reversed(list(enumerate(split_evenly(dim, self.order), 1))):
             weights = [0.0] * (length - 1) + [1.0]
             right = len(degree) / (self.negatives * sums[length])
             matrix = logarithm.log_walk_matrix(adjacency, weights, right, symmetric=False)
-            blocks.append(normalize_rows(self._factorize(matrix, rank)))
+            blocks.append(map(normalize_rows, self._factorize(matrix, rank)))
             del matrix
-        return np.hstack(blocks[::-1])
+        source, target = map(np.hstack, zip(*blocks[::-1], strict=True))
+        return source, target
