@@ -15,6 +15,10 @@ if TYPE_CHECKING:
     from gravec.api import embed as embed
     from gravec.api import refine as refine
     from gravec.api import walks as walks
+    from gravec.api.evaluation import compare as compare
+    from gravec.api.evaluation import evaluate as evaluate
+    from gravec.api.evaluation import training_graph as training_graph
+    from gravec.api.evaluation import tune as tune
     from gravec.embedding import Embedding as Embedding
     from gravec.estimator import Estimator as Estimator
     from gravec.graph import Graph as Graph
@@ -27,10 +31,14 @@ _HOMES = {
     "Embedding": "embedding",
     "Estimator": "estimator",
     "Graph": "graph",
+    "compare": "api.evaluation",
     "embed": "api",
+    "evaluate": "api.evaluation",
     "load": "io",
     "read": "io",
     "refine": "api",
+    "training_graph": "api.evaluation",
+    "tune": "api.evaluation",
     "walks": "api",
 }
 

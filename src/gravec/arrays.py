@@ -22,3 +22,8 @@ def split_evenly(total: int, parts: int) -> list[int]:
 def as_dense(table: Any) -> Array:
     """A NumPy array from a sparse or a dense one."""
     return table.toarray() if hasattr(table, "toarray") else table
+
+
+def mostly_zero(matrix: Any) -> bool:
+    """Whether a dense or sparse table is one of counts or indicators, not of measurements."""
+    return bool(4 * (matrix != 0).sum() < np.prod(matrix.shape))

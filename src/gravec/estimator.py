@@ -77,6 +77,10 @@ class Estimator(ABC):
         """Raise if a parameter is bad. Subclasses add the rules that span parameters."""
         check(type(self), self.get_params(), self.method.name)
 
+    def for_task(self, task: str) -> Self:
+        """This estimator aimed at a task. Most methods do the same whatever the task."""
+        return self
+
     def memory(self, graph: Graph) -> float:
         """About how many bytes a fit would take beyond the graph."""
         return self.method.cost.memory(graph.n_nodes, graph.adjacency.nnz, self.dim)

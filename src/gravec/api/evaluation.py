@@ -1,0 +1,200 @@
+"""``gravec.evaluate``, ``compare`` and ``tune``."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import fields
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from gravec.api.resolve import DEFAULT_METHOD, estimator_for, split_options
+from gravec.embedding import Embedding
+from gravec.errors import ParameterError, import_extra
+from gravec.estimator import Estimator
+from gravec.graph import Graph
+from gravec.io import load, read
+from gravec.kernels import pool
+from gravec.parameters import Count, Jobs, Positive, Seed, check, check_names
+from gravec.tasks import TASKS, Comparison, Result, Study, Task, Tuning, find_task
+from gravec.tasks.comparison import Sweep
+from gravec.tasks.study import Subject
+from gravec.tasks.tuning import Space, default_space
+
+USUAL_METHODS = (DEFAULT_METHOD, "deepwalk", "prone", "hope", "fastrp")
+
+
+def evaluate(
+    graph: Any,
+    method: Subject | str | PathLike[str] = DEFAULT_METHOD,
+    task: str = "link",
+    *,
+    repeats: Count | None = None,
+    seed: Seed | None = None,
+    n_jobs: Jobs = None,
+    **options: Any,
+) -> Result:
+    """How good a method's vectors are on this graph, beside baselines that need no embedding.
+
+    The data is split first, and the method sees only the training part.
+
+    Parameters
+    ----------
+    graph
+        A ``Graph``, or anything that ``gravec.read`` takes.
+    method
+        A name or a configured estimator. For another tool: a function from a ``Graph`` to an
+        ``Embedding``, or finished vectors as an ``Embedding`` or a file.
+    task
+        ``"link"``, ``"node"``, ``"cluster"``, ``"reconstruct"``, ``"edge"``, ``"sign"`` or
+        ``"direction"``.
+    repeats
+        How many splits, each with a new seed for the method. The default is 3, or 1 for finished
+        vectors at a task that hides edges.
+    seed
+        Fixes the splits and the method.
+    **options
+        The task's options (see ``gravec.tasks``), the method's parameters, and the keywords of
+        ``gravec.read``.
+
+    Examples
+    --------
+    >>> import gravec
+    >>> result = gravec.evaluate(gravec.datasets.block_model(), "prone", task="node", dim=8)
+    >>> result.metrics["accuracy"] > 0.9 > result.baselines["degree"]["accuracy"]
+    True
+    """
+    check(evaluate, {"repeats": repeats, "seed": seed, "n_jobs": n_jobs}, "evaluate")
+    reading, protocol, params = _sorted_options(task, options)
+    subject = _subject(method, protocol, seed, params)
+    once = isinstance(subject, Embedding) and protocol.hides == "edges"
+    study = Study(read(graph, **reading), protocol, repeats or (1 if once else 3), seed or 0)
+    with pool.threads(n_jobs):
+        return study.run(subject)
+
+
+def compare(
+    graph: Any,
+    methods: Iterable[Subject | str | PathLike[str]] | None = None,
+    task: str = "link",
+    *,
+    metric: str | None = None,
+    sweep: Sweep | None = None,
+    values: Sequence[Positive] | None = None,
+    repeats: Count = 3,
+    seed: Seed | None = None,
+    n_jobs: Jobs = None,
+    **options: Any,
+) -> Comparison:
+    """Rank methods on the same splits, with their time and memory. One failure stops no other.
+
+    Parameters
+    ----------
+    methods
+        Each as ``evaluate`` takes it. By default, five quick ones.
+    metric
+        What ranks them. By default the task's first, such as ``"mrr"`` or ``"micro_f1"``.
+    sweep, values
+        Repeat the comparison over ``"dim"`` (4 to 256) or ``"train_share"`` (0.1 to 0.9), or
+        over the values given. ``plot`` on the result draws it.
+    **options
+        As for ``evaluate``. A parameter goes to each method that has it.
+
+    Examples
+    --------
+    >>> import gravec
+    >>> table = gravec.compare(gravec.datasets.block_model(), ["prone", "fastrp"], dim=8)
+    >>> sorted(result.method for result in table)
+    ['fastrp', 'prone']
+    """
+    given = {"sweep": sweep, "values": values, "repeats": repeats, "seed": seed, "n_jobs": n_jobs}
+    check(compare, given, "compare")
+    if sweep in options:
+        raise ParameterError(f"{sweep} is being swept; give its values with `values`.")
+    reading, protocol, params = _sorted_options(task, options)
+    methods = USUAL_METHODS if methods is None else methods
+    methods = [methods] if isinstance(methods, str | Estimator | Embedding) else list(methods)
+    if not methods:
+        raise ParameterError("There is no method to compare.")
+    plain = [_subject(method, protocol, seed, {}) for method in methods]
+    takes = [[*s.get_params(), "preset"] if isinstance(s, Estimator) else [] for s in plain]
+    check_names(params, list(dict.fromkeys(sum(takes, []))), "This comparison")  # noqa: RUF017
+    subjects = [
+        _subject(subject, protocol, seed, {k: v for k, v in params.items() if k in names})
+        for subject, names in zip(plain, takes, strict=True)
+    ]
+    study = Study(read(graph, **reading), protocol, repeats, seed or 0)
+    with pool.threads(n_jobs):
+        return Comparison.run(study, subjects, metric, sweep, values)
+
+
+def tune(
+    graph: Any,
+    method: str | Estimator = "node2vec",
+    task: str = "link",
+    *,
+    budget: Positive = 60,
+    trials: Count | None = None,
+    space: Space | None = None,
+    metric: str | None = None,
+    seed: Seed | None = None,
+    n_jobs: Jobs = None,
+    **options: Any,
+) -> Tuning:
+    """Search a method's parameters on a validation part, then score the best on the test part.
+
+    It needs Optuna: ``pip install "gravec[tune]"``.
+
+    Parameters
+    ----------
+    budget, trials
+        The search stops after this many seconds or attempts. Scoring on the test part takes two
+        more fits. Only a search that ends by ``trials`` repeats exactly.
+    space
+        For each parameter, a tuple ``(low, high)`` or a list of choices. The default is a range
+        around every parameter that ``options`` does not fix.
+    metric, **options
+        As for ``compare``.
+    """
+    check(tune, {"budget": budget, "trials": trials, "seed": seed, "n_jobs": n_jobs}, "tune")
+    import_extra("optuna", "tune", "Tuning")
+    reading, protocol, params = _sorted_options(task, options)
+    estimator = _subject(method, protocol, seed, params)
+    if not isinstance(estimator, Estimator):
+        raise ParameterError("Only gravec's methods can be tuned; name one, such as 'node2vec'.")
+    if both := set(space or ()) & set(params):
+        raise ParameterError(f"{both.pop()} is both fixed and in the search space.")
+    if not (space := space or default_space(estimator, params)):
+        raise ParameterError(f"{estimator.method.name} has no parameter left to tune.")
+    study = Study(read(graph, **reading), protocol, 1, seed or 0)
+    with pool.threads(n_jobs):
+        return Tuning.run(study, estimator, space, budget=budget, trials=trials, metric=metric)
+
+
+def training_graph(graph: Any, task: str = "link", *, seed: Seed = 0, **options: Any) -> Graph:
+    """What a method sees in the first repeat of ``evaluate`` with the same task, seed and options.
+
+    Vectors that another tool makes from this graph can be evaluated with no leak.
+    """
+    reading, protocol, params = _sorted_options(task, options)
+    check_names(params, list(protocol.options), f"The task {task!r}")
+    return Study(read(graph, **reading), protocol, 1, seed).trials[0].graph
+
+
+def _sorted_options(name: str, options: dict[str, Any]) -> tuple[dict, Task, dict]:
+    """The keywords of ``read``, the task with its own, and those left for the method."""
+    task, (reading, params) = find_task(name), split_options(options)
+    own = {f.name: params.pop(f.name) for f in fields(task) if f.name in params}
+    for other in TASKS.values():
+        if foreign := [f.name for f in fields(other) if f.name in params]:
+            raise ParameterError(f"{foreign[0]} belongs to the task {other.name!r}, not {name!r}.")
+    return reading, task(**own), params
+
+
+def _subject(method: Any, task: Task, seed: int | None, params: dict[str, Any]) -> Subject:
+    if isinstance(method, PathLike) or (isinstance(method, str) and Path(method).suffix):
+        method = load(method)
+    if isinstance(method, Embedding) or (callable(method) and not isinstance(method, type)):
+        if params:
+            raise ParameterError(f"{next(iter(params))} does not apply to vectors made elsewhere.")
+        return method
+    seeded = params if seed is None else {**params, "seed": seed}
+    return estimator_for(method, **seeded).for_task(task.name)

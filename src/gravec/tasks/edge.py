@@ -1,0 +1,143 @@
+"""What an edge is like, given that it exists: its relation, weight, sign or direction."""
+
+from abc import abstractmethod
+from typing import NamedTuple
+
+import numpy as np
+
+from gravec.arrays import Array
+from gravec.embedding import Embedding
+from gravec.errors import InputError
+from gravec.graph import Graph
+from gravec.graph.parts import Edges
+from gravec.parameters import Fraction
+from gravec.tasks.baselines import degree_features
+from gravec.tasks.operators import OPERATORS, Operator
+from gravec.tasks.splits import pair_keys, split_edges
+from gravec.tasks.supervised import Classes, Numbers
+from gravec.tasks.task import Scores, Task, Trial
+
+_MOST_EXAMPLES = 100_000
+
+
+class _Examples(NamedTuple):
+    """Pairs of rows, and a number or a boolean row of labels for each."""
+
+    sources: Array
+    targets: Array
+    truth: Array
+
+
+class _EdgeTask(Task):
+    """Hide edges, embed the rest, and fit a linear model to the edges that were embedded.
+
+    Parameters
+    ----------
+    train_share
+        The share of edges that is embedded.
+    operator
+        How the vectors of two ends make an edge's. The default is their concatenation in a
+        directed graph and their Hadamard product in an undirected one.
+    """
+
+    hides = "edges"
+
+    train_share: Fraction = 0.8
+    operator: Operator | None = None
+
+    def trial(self, graph: Graph, rng: np.random.Generator) -> Trial:
+        return _EdgeTrial(self, graph, rng)
+
+    @abstractmethod
+    def examples(self, graph: Graph, edges: Edges, rng: np.random.Generator) -> _Examples:
+        """What is to be predicted about some of the graph's edges."""
+
+
+class Edge(_EdgeTask):
+    """Predict the relations between two linked nodes or, if there are none, the edge's weight."""
+
+    name = "edge"
+
+    def examples(self, graph: Graph, edges: Edges, rng: np.random.Generator) -> _Examples:
+        if edges.relations is None or len(edges.relations.names) < 2:
+            if not graph.weighted or graph.edge_list().weights is None:
+                raise InputError(
+                    "The task 'edge' needs relations or weights; name their column with "
+                    "`relation=` (--relation) or `weight=` (--weight)."
+                )
+            weights = np.ones(len(edges)) if edges.weights is None else edges.weights
+            return _Examples(edges.sources, edges.targets, weights)
+        keys = pair_keys(edges, graph.n_nodes, graph.directed)
+        _, first, pair = np.unique(keys, return_index=True, return_inverse=True)
+        truth = np.zeros((len(first), len(edges.relations.names)), bool)
+        truth[pair, edges.relations.codes] = True
+        return _Examples(edges.sources[first], edges.targets[first], truth)
+
+
+class Sign(_EdgeTask):
+    """Predict whether an edge is positive or negative."""
+
+    name = "sign"
+
+    def examples(self, graph: Graph, edges: Edges, rng: np.random.Generator) -> _Examples:
+        if not graph.signed:
+            raise InputError("The task 'sign' needs negative weights; see `weight=` (--weight).")
+        positive = np.ones(len(edges), bool) if edges.weights is None else edges.weights > 0
+        return _Examples(edges.sources, edges.targets, np.column_stack([~positive, positive]))
+
+
+class Direction(_EdgeTask):
+    """Predict which way a one-way edge points."""
+
+    name = "direction"
+
+    def examples(self, graph: Graph, edges: Edges, rng: np.random.Generator) -> _Examples:
+        if not graph.directed:
+            raise InputError("The task 'direction' needs a directed graph (--directed).")
+        edges = edges[graph.adjacency[edges.targets, edges.sources] == 0]
+        ends, right = np.stack([edges.sources, edges.targets]), rng.permutation(len(edges)) % 2 == 0
+        sources, targets = np.where(right, ends, ends[::-1])
+        return _Examples(sources, targets, np.column_stack([~right, right]))
+
+
+class _EdgeTrial(Trial):
+    def __init__(self, task: _EdgeTask, graph: Graph, rng: np.random.Generator) -> None:
+        split = split_edges(graph, task.train_share, rng)
+        self.graph, self.notes = split.train, split.notes
+        self._operator = task.operator or ("concatenation" if graph.directed else "hadamard")
+        self._parts = []
+        for edges in (split.train.edge_list(), split.test):
+            examples = task.examples(graph, edges, rng)
+            some = rng.permutation(len(examples.truth))[:_MOST_EXAMPLES]
+            self._parts.append(_Examples(*(column[some] for column in examples)))
+        train, test = (part.truth for part in self._parts)
+        self._truth: Classes | Numbers
+        if train.ndim == 1:
+            self._truth, self.headline = Numbers(train, test), ("r2",)
+        elif len(train) and test.any(axis=0).sum() > 1:
+            multiple = bool(train.sum() + test.sum() > len(train) + len(test))
+            self._truth = Classes(train, test, multiple)
+            self.headline = ("micro_f1" if task.name == "edge" else "auc", "macro_f1")
+        else:
+            raise InputError(
+                f"The task {task.name!r} needs hidden edges of two kinds, and this split has "
+                "fewer. Lower `train_share`."
+            )
+        self.protocol = (
+            f"{split.protocol} The model learns from the {self._operator} vectors of "
+            f"{len(train):,} embedded edges and is scored on {len(test):,}. {self._truth.protocol}"
+        )
+
+    def score(self, embedding: Embedding) -> Scores:
+        return self._learn(embedding.vectors, self._operator)
+
+    def baselines(self) -> dict[str, Scores]:
+        operator = "concatenation" if self.graph.directed else "average"
+        return {
+            self._truth.guess: Scores(self._truth.average()),
+            "degree": self._learn(degree_features(self.graph), operator),
+        }
+
+    def _learn(self, table: Array, operator: str) -> Scores:
+        train, test = (OPERATORS[operator](table[u], table[v]) for u, v, _ in self._parts)
+        return Scores(self._truth.learn(train, test, "columns"))

@@ -1,0 +1,136 @@
+"""Scores from predictions. Every function returns a dict from metric names to numbers."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from gravec.arrays import Array
+from gravec.errors import NumericalError
+
+Metrics: TypeAlias = dict[str, float]
+
+LOWER_IS_BETTER = frozenset({"mean_rank", "mse", "rmse", "mae"})
+
+
+def merit(metric: str, value: Any) -> Any:
+    """The value with the sign that makes higher better."""
+    return -value if metric in LOWER_IS_BETTER else value
+
+
+def require_numbers(scores: Array) -> Array:
+    """Raise unless all scores are finite: a NaN loses no comparison, and would rank first."""
+    if not np.isfinite([scores.min(), scores.max()]).all():
+        raise NumericalError("Some scores are NaN or infinite, so they cannot be ranked.")
+    return scores
+
+
+def separation(true: Array, false: Array) -> Metrics:
+    """How well the scores of true pairs stand above those of false ones."""
+    from sklearn.metrics import average_precision_score, roc_auc_score
+
+    scores = require_numbers(np.concatenate([true, false]))
+    truth = np.arange(len(scores)) < len(true)
+    return {"auc": roc_auc_score(truth, scores), "ap": average_precision_score(truth, scores)}
+
+
+def retrieval(ranks: list[Array]) -> Metrics:
+    """From each query's sorted ranks among wrong candidates.
+
+    MRR, hits and mean rank are means over answers. The rest are means over queries, of lists
+    that hold all of a query's answers.
+    """
+    every = np.concatenate(ranks)
+    places = [rank + np.arange(len(rank)) for rank in ranks]
+    hits = np.array([np.count_nonzero(place <= 10) for place in places])
+    return {
+        "mrr": np.mean(1 / every),
+        **{f"hits@{k}": np.mean(every <= k) for k in (1, 10, 100)},
+        "map": np.mean([np.mean(np.arange(1, len(place) + 1) / place) for place in places]),
+        "precision@10": hits.mean() / 10,
+        "recall@10": np.mean(hits / [len(rank) for rank in ranks]),
+        "mean_rank": every.mean(),
+    }
+
+
+def top_labels(scores: Array, counts: Array) -> Array:
+    """A mask of each row's ``counts`` best labels; the first of equals wins."""
+    if counts.max() == 1:
+        return np.arange(scores.shape[1]) == scores.argmax(axis=1)[:, None]
+    best = np.argsort(-scores, axis=1, kind="stable")
+    chosen = np.empty(scores.shape, bool)
+    np.put_along_axis(chosen, best, np.arange(scores.shape[1]) < counts[:, None], axis=1)
+    return chosen
+
+
+def f1(truth: Array, predicted: Array) -> Metrics:
+    """Micro- and macro-F1 of two masks, the latter over the labels that either holds."""
+    right, size = (truth & predicted).sum(axis=0), truth.sum(axis=0) + predicted.sum(axis=0)
+    return {
+        "micro_f1": 2 * right.sum() / size.sum(),
+        "macro_f1": np.mean(2 * right[size > 0] / size[size > 0]),
+    }
+
+
+def single_label(truth: Array, scores: Array) -> Metrics:
+    """Precision and recall are means over classes. Two classes also get an AUC."""
+    predicted = top_labels(scores, np.ones(1))
+    right, used = (truth & predicted).sum(axis=0), (truth | predicted).any(axis=0)
+    metrics = {
+        "accuracy": right.sum() / len(truth),
+        **f1(truth, predicted),
+        "precision": np.mean(right[used] / np.maximum(predicted.sum(axis=0)[used], 1)),
+        "recall": np.mean(right[used] / np.maximum(truth.sum(axis=0)[used], 1)),
+    }
+    if truth.shape[1] == 2 and truth.any(axis=0).all():
+        odds = np.nan_to_num(scores[:, 1], posinf=1e30, neginf=-1e30)
+        metrics["auc"] = separation(odds[truth[:, 1]], odds[truth[:, 0]])["auc"]
+    return metrics
+
+
+def multi_label(truth: Array, scores: Array) -> Metrics:
+    """F1 given each row's true number of labels, as papers report it, and without that help.
+
+    The thresholded figures take the labels with positive log odds, and the best one at least.
+    Accuracy, precision and recall are their means over rows.
+    """
+    predicted = (scores > 0) | top_labels(scores, np.ones(1))
+    shared = (truth & predicted).sum(axis=1)
+    return {
+        **f1(truth, top_labels(scores, truth.sum(axis=1))),
+        **{f"thresholded_{name}": value for name, value in f1(truth, predicted).items()},
+        "accuracy": np.mean(shared / (truth | predicted).sum(axis=1)),
+        "precision": np.mean(shared / predicted.sum(axis=1)),
+        "recall": np.mean(shared / truth.sum(axis=1)),
+    }
+
+
+def regression(truth: Array, predicted: Array) -> Metrics:
+    from sklearn.metrics import r2_score
+
+    errors = require_numbers(predicted) - truth
+    mse = np.mean(errors**2)
+    r2 = r2_score(truth, predicted) if len(truth) > 1 else 0.0
+    return {"r2": r2, "rmse": np.sqrt(mse), "mae": np.abs(errors).mean(), "mse": mse}
+
+
+def agreement(classes: Array, clusters: Array) -> Metrics:
+    """How well clusters match classes. F1 is the mean over classes, matched one to one."""
+    from scipy.optimize import linear_sum_assignment
+    from sklearn.metrics import adjusted_rand_score, cluster, normalized_mutual_info_score
+
+    table = cluster.contingency_matrix(classes, clusters)
+    each = 2 * table / np.add.outer(table.sum(axis=1), table.sum(axis=0))
+    return {
+        "nmi": normalized_mutual_info_score(classes, clusters),
+        "ari": adjusted_rand_score(classes, clusters),
+        "f1": each[linear_sum_assignment(each, maximize=True)].sum() / len(table),
+    }
+
+
+def modularity(adjacency: Any, clusters: Array) -> Metrics:
+    """The share of weight inside clusters, less the share that degrees alone would put there."""
+    entries = adjacency.tocoo()
+    share = np.abs(entries.data) / np.abs(entries.data).sum()
+    ends = clusters[entries.row], clusters[entries.col]
+    leaving, entering = (np.bincount(end, share, clusters.max() + 1) for end in ends)
+    return {"modularity": share[ends[0] == ends[1]].sum() - leaving @ entering}

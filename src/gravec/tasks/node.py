@@ -1,0 +1,121 @@
+"""Node classification and regression."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from gravec import memory
+from gravec.arrays import Array, as_dense, mostly_zero
+from gravec.embedding import Embedding
+from gravec.errors import InputError
+from gravec.graph import Graph, Labels
+from gravec.parameters import Count, Fraction
+from gravec.tasks.baselines import degree_features
+from gravec.tasks.ranking import links
+from gravec.tasks.splits import split_nodes
+from gravec.tasks.supervised import Classes, Numbers, Scaling, scaling_of
+from gravec.tasks.task import Scores, Task, Trial
+
+_MANY_CLASSES = 20
+
+
+class Node(Task):
+    """Predict the labels of some nodes from the vectors and labels of the others.
+
+    Parameters
+    ----------
+    train_share
+        The share of labelled nodes that trains the model. By default the graph's own split is
+        used, or else half.
+    regression
+        Whether the labels are amounts. By default they are if they are numbers, and some are
+        not whole or most differ.
+    scaling
+        ``"rows"`` gives every vector length 5, ``"columns"`` standardises on the training
+        nodes. The default is columns for methods that preserve distances, and else rows.
+    max_classes
+        Only this many of the largest classes are predicted.
+    """
+
+    name = "node"
+    hides = "labels"
+
+    train_share: Fraction | None = None
+    regression: bool | None = None
+    scaling: Scaling | None = None
+    max_classes: Count = 200
+
+    def trial(self, graph: Graph, rng: np.random.Generator) -> Trial:
+        return _NodeTrial(self, graph, rng)
+
+
+class _NodeTrial(Trial):
+    def __init__(self, task: Node, graph: Graph, rng: np.random.Generator) -> None:
+        if graph.labels is None or not graph.labels.matrix.nnz:
+            raise InputError("The task 'node' needs labels; pass `labels=` (--labels).")
+        matrix, self._scaling = graph.labels.matrix, task.scaling
+        amounts = self._amounts(graph.labels, task.regression)
+        if amounts is None:
+            matrix = self._largest_classes(matrix, task.max_classes)
+        labelled = np.flatnonzero(np.diff(matrix.indptr))
+        if len(labelled) < graph.n_nodes:
+            self.notes += (f"{graph.n_nodes - len(labelled):,} nodes have no label to predict.",)
+        split = split_nodes(graph, labelled, task.train_share, rng)
+        self.graph, self._parts = split.graph, (split.train, split.test)
+        self._truth: Classes | Numbers
+        if amounts is None:
+            job = f"Predicting {matrix.shape[1]:,} classes"
+            memory.require(32 * len(labelled) * matrix.shape[1], job, "Lower `max_classes`.")
+            train, test = (matrix[rows].toarray() for rows in self._parts)
+            self._truth = Classes(train, test, multiple=matrix.nnz > len(labelled))
+            self.headline = ("micro_f1", "macro_f1")
+        else:
+            self._truth = Numbers(*(amounts[matrix[rows].indices] for rows in self._parts))
+            self.headline = ("r2",)
+        self.protocol = f"{split.protocol} {self._truth.protocol}"
+
+    def score(self, embedding: Embedding) -> Scores:
+        return self._learn(embedding.vectors, self._scaling or scaling_of(embedding))
+
+    def baselines(self) -> dict[str, Scores]:
+        (train, test), features = self._parts, self.graph.features
+        scores = {
+            self._truth.guess: Scores(self._truth.average()),
+            "degree": self._learn(degree_features(self.graph), "columns"),
+            "neighbours' labels": Scores(self._truth.average(links(self.graph)[test][:, train])),
+        }
+        if features is not None:
+            table = sparse.csr_array(features) if mostly_zero(features) else as_dense(features)
+            scores["features alone"] = self._learn(table, "columns")
+        return scores
+
+    def _learn(self, table: Any, scaling: Scaling) -> Scores:
+        train, test = self._parts
+        return Scores(self._truth.learn(table[train], table[test], scaling))
+
+    def _amounts(self, labels: Labels, regression: bool | None) -> Array | None:
+        """The number that each label stands for, or None if the labels are classes."""
+        try:
+            amounts = labels.classes.astype(np.float64)
+        except (TypeError, ValueError):
+            amounts = np.full(1, np.nan)
+        numbers = np.isfinite(amounts).all() and np.diff(labels.matrix.indptr).max() == 1
+        if regression and not numbers:
+            raise InputError("Regression needs one finite number as the label of each node.")
+        if regression is None and numbers and len(amounts) > _MANY_CLASSES:
+            distinct = len(np.unique(labels.matrix.indices))
+            regression = bool((amounts % 1).any() or distinct > labels.matrix.nnz / 2)
+            self.notes += (
+                f"The labels are numbers, read as {'amounts' if regression else 'classes'}; "
+                f"`regression={not regression}` changes that.",
+            )
+        return amounts if regression else None
+
+    def _largest_classes(self, matrix: Any, most: int) -> Any:
+        sizes = matrix.sum(axis=0)
+        if (used := np.count_nonzero(sizes)) < 2:
+            raise InputError("Every labelled node has the same label: there is nothing to predict.")
+        if used > most:
+            self.notes += (f"Only the {most:,} largest of {used:,} classes are predicted.",)
+        return matrix[:, np.sort(np.argsort(-sizes, kind="stable")[: min(most, used)])]

@@ -1,0 +1,125 @@
+"""Splits of edges and of labels. The graph that a split returns holds nothing of its test part."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import sparse
+
+from gravec.arrays import Array
+from gravec.errors import InputError
+from gravec.graph import Graph
+from gravec.graph.parts import Edges
+
+
+@dataclass(frozen=True)
+class EdgeSplit:
+    """A graph to train on, the edges to test on, and words that say how they were chosen."""
+
+    train: Graph
+    test: Edges
+    protocol: str
+    notes: tuple[str, ...]
+
+
+def split_edges(graph: Graph, train_share: float, rng: np.random.Generator) -> EdgeSplit:
+    """Hide edges: by the graph's own split, by time, or else at random.
+
+    All that joins two nodes stays on one side, whatever its direction, time or relation. A
+    hidden edge is not tested if an end has no training edge: being bare would give it away.
+    """
+    edges = graph.edge_list()
+    pair, loop = pair_keys(edges, graph.n_nodes), edges.sources == edges.targets
+    if "train" in edges.split and (part := _test_part(edges.split)):
+        kept, hidden, how = edges.split["train"], edges.split[part], f"the graph's {part} part"
+    elif edges.times is not None and np.ptp(edges.times) > 0:
+        cut = np.quantile(edges.times, train_share, method="lower")
+        kept = edges.times <= cut if cut < edges.times.max() else edges.times < cut
+        hidden, how = ~kept, "the latest"
+    else:
+        pairs = np.unique(pair[~loop])
+        count = min(max(round((1 - train_share) * len(pairs)), 1), len(pairs))
+        hidden = np.isin(pair, rng.choice(pairs, count, replace=False))
+        kept, how = ~hidden, "drawn at random"
+    train = graph.with_edges(replace(edges[kept], split={}))
+    known = hidden & (loop | np.isin(pair, pair[kept]))
+    bare = hidden & ~known & (train.isolated[edges.sources] | train.isolated[edges.targets])
+    tested = hidden & ~known & ~bare
+    if not tested.any():
+        raise InputError(
+            f"No edge can be held out: of {hidden.sum():,} hidden, {bare.sum():,} would leave an "
+            f"end with no edge to learn from and {known.sum():,} are loops or repeat a training "
+            "edge. The graph is too small or too much like a star; try the task 'reconstruct'."
+        )
+    notes = []
+    if bare.any():
+        notes.append(
+            f"{(train.isolated & ~graph.isolated).sum():,} nodes have no training edge. "
+            f"Their {bare.sum():,} hidden edges are not tested."
+        )
+    if known.any():
+        notes.append(f"{known.sum():,} hidden edges are loops or repeats, and are not tested.")
+    protocol = (
+        f"{hidden.sum():,} of {len(edges):,} edges ({hidden.mean():.1%}, {how}) were hidden "
+        f"before embedding, and {tested.sum():,} tested."
+    )
+    return EdgeSplit(train, edges[tested], protocol, tuple(notes))
+
+
+def pair_keys(edges: Edges, n: int, directed: bool = False) -> Array:
+    """A number for each edge that only edges between the same nodes share."""
+    ends = edges.sources, edges.targets
+    first, second = ends if directed else (np.minimum(*ends), np.maximum(*ends))
+    return first.astype(np.int64) * n + second
+
+
+@dataclass(frozen=True)
+class NodeSplit:
+    """A graph without the test labels, the rows of both parts, and how they were chosen."""
+
+    graph: Graph
+    train: Array
+    test: Array
+    protocol: str
+
+
+def split_nodes(
+    graph: Graph, labelled: Array, train_share: float | None, rng: np.random.Generator
+) -> NodeSplit:
+    """Split the rows ``labelled``: by the graph's own split unless a share is given.
+
+    A graph's validation part keeps its labels, and is the test part of a further split.
+    """
+    visible, split = np.zeros(graph.n_nodes, bool), {}
+    if train_share is None and "train" in graph.split and (part := _test_part(graph.split)):
+        train, test = (labelled[graph.split[name][labelled]] for name in ("train", part))
+        how = f"the graph's own train and {part} parts"
+        split = {name: graph.split[name] for name in {"train", "valid"} & set(graph.split) - {part}}
+        visible = np.any(list(split.values()), axis=0) & ~graph.split[part]
+        train = train[visible[train]]
+    else:
+        cut = np.clip(int(len(labelled) * (train_share or 0.5)), 1, max(len(labelled) - 1, 1))
+        train, test = np.split(rng.permutation(labelled), [cut])
+        how, visible[train] = "drawn at random", True
+    if not len(train) or not len(test):
+        raise InputError(
+            f"There are {len(train):,} labelled nodes to train on and {len(test):,} to test "
+            f"({how}). Both parts need some."
+        )
+    seen = replace(with_labels_of(graph, visible), split=split)
+    protocol = (
+        f"{len(train):,} labelled nodes train and {len(test):,} test ({how}). The test nodes "
+        "were in the embedded graph; their labels were not."
+    )
+    return NodeSplit(seen, train, test, protocol)
+
+
+def with_labels_of(graph: Graph, visible: Array) -> Graph:
+    """The graph with no labels but those of the nodes in a mask."""
+    assert graph.labels is not None
+    matrix = sparse.csr_array(graph.labels.matrix.multiply(visible[:, None]))
+    matrix.eliminate_zeros()
+    return replace(graph, labels=replace(graph.labels, matrix=matrix))
+
+
+def _test_part(split: dict[str, Array]) -> str | None:
+    return next((part for part in ("test", "valid") if part in split and split[part].any()), None)

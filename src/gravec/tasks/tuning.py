@@ -1,0 +1,203 @@
+"""A search for a method's parameters that never sees the test part."""
+
+import time
+import warnings
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
+from numbers import Real
+from typing import Any, Literal, Self, get_args, get_origin, get_type_hints
+
+import numpy as np
+
+from gravec.errors import GravecError, GravecWarning, InputError, ParameterError, import_extra
+from gravec.estimator import Estimator
+from gravec.messages import muted, progress
+from gravec.parameters import check_names
+from gravec.tasks.metrics import merit
+from gravec.tasks.result import Result, number, prose, table
+from gravec.tasks.study import Study, embed
+
+# A tuple is a range, from low to high. A list holds the choices.
+Space = Mapping[str, tuple[float, float] | list[Any]]
+
+_NEVER_TUNED = frozenset({"dim", "seed", "n_jobs", "device", "tolerance", "purpose"})
+_USUAL_RANGES = {"p": (0.25, 4.0), "q": (0.25, 4.0), "window": (1, 15)}
+
+
+@dataclass(frozen=True, repr=False)
+class Tuning:
+    """The best parameters that a search found, and what they are worth on unseen data.
+
+    Attributes
+    ----------
+    params, estimator
+        The tuned values, and the method with them set.
+    result, untuned
+        The ``Result`` on the test part with those values, and with the ones it started from.
+    history
+        Each attempt's parameters, and its ``metric`` on the validation part (None if it failed).
+    """
+
+    params: dict[str, Any]
+    estimator: Estimator
+    metric: str
+    result: Result
+    untuned: Result
+    history: tuple[tuple[dict[str, Any], float | None], ...]
+
+    @classmethod
+    def run(
+        cls,
+        study: Study,
+        estimator: Estimator,
+        space: Space,
+        *,
+        budget: float,
+        trials: int | None = None,
+        metric: str | None = None,
+    ) -> Self:
+        """Search for ``budget`` seconds within the training part of the study's one split."""
+        optuna = import_extra("optuna", "tune", "Tuning")
+        if study.task.hides is None:
+            raise ParameterError(
+                f"The task {study.task.name!r} holds nothing out, so a tuned score would flatter. "
+                "Tune on 'link' or 'node'."
+            )
+        ranges = {name: _distribution(optuna, name, values) for name, values in space.items()}
+        check_names(ranges, list(estimator.get_params()), estimator.method.name)
+        metric = study.checked_metric(metric)
+        (outer,) = study.trials
+        inner = study.task.trial(outer.graph, np.random.default_rng([study.seed, 0x7E]))
+        history: list[tuple[dict[str, Any], float | None]] = []
+
+        def attempt(params: dict[str, Any]) -> float:
+            history.append((params, None))
+            with muted():
+                score = inner.score(embed(replace(estimator, **params), inner.graph)).metrics
+            if metric not in score:
+                raise InputError(f"The validation part is too small to measure {metric}.")
+            history[-1] = params, float(score[metric])
+            return merit(metric, score[metric])
+
+        _search(optuna, attempt, estimator, ranges, budget, trials, study.seed)
+        scored = [(merit(metric, score), params) for params, score in history if score is not None]
+        best = max(scored, key=lambda pair: pair[0])[1]
+        tuned, untuned = replace(estimator, **best), study.run(estimator)
+        result = untuned if best is history[0][0] else study.run(tuned)
+        return cls(best, tuned, metric, result, untuned, tuple(history))
+
+    @property
+    def metrics(self) -> dict[str, float]:
+        return self.result.metrics
+
+    def to_dict(self) -> dict[str, Any]:
+        """Everything, as values that JSON can hold."""
+        return {
+            "method": self.result.method,
+            "params": self.params,
+            "metric": self.metric,
+            "result": self.result.to_dict(),
+            "untuned": self.untuned.metrics,
+            "history": [{"params": params, "validation": score} for params, score in self.history],
+        }
+
+    def __repr__(self) -> str:
+        metric, scores = self.metric, [score for _, score in self.history if score is not None]
+        best = max(scores, key=lambda score: merit(metric, score))
+        rows = [
+            ["untuned", number(scores[0]), number(self.untuned.metrics[metric])],
+            ["tuned", number(best), number(self.metrics[metric])],
+        ]
+        failed = len(self.history) - len(scores)
+        words = (
+            f"The best of {len(self.history):,} attempts{f' ({failed:,} failed)' * bool(failed)}, "
+            "which saw the validation part and never the test part:"
+        )
+        flags = "".join(f" --set {name}={value}" for name, value in self.params.items())
+        found = f"{words}\n  -m {self.result.method}{flags}"
+        summary = table([metric, "validation", "test"], rows)
+        return "\n\n".join(
+            [summary, found, prose(self.result.verdict), prose(self.result.protocol)]
+        )
+
+
+def default_space(estimator: Estimator, fixed: Collection[str] = ()) -> Space:
+    """Every choice, and a range around the value of every number, less the ``fixed`` ones."""
+    hints, space = get_type_hints(type(estimator)), dict[str, Any]()
+    for name, value in estimator.get_params().items():
+        if name in _NEVER_TUNED or name in fixed:
+            continue
+        if isinstance(value, bool):
+            space[name] = [False, True]
+        elif get_origin(hints[name]) is Literal:
+            space[name] = list(get_args(hints[name]))
+        elif isinstance(value, int | float) and value:
+            whole = int in (hints[name], *get_args(hints[name])) and isinstance(value, int)
+            near = (max(value // 2, 1), 2 * value) if whole else sorted((value / 4, value * 4.0))
+            ends = (_allowed(estimator, name, end) for end in _USUAL_RANGES.get(name, near))
+            space[name] = tuple(ends)
+    return space
+
+
+def _allowed(estimator: Estimator, name: str, end: Any) -> Any:
+    """``end``, moved towards the parameter's value until the method accepts it."""
+    value = getattr(estimator, name)
+    for share in np.linspace(1, 0, 17)[:-1]:
+        try:
+            moved = type(end)(value + share * (end - value))
+            replace(estimator, **{name: moved}).check_params()
+        except ParameterError:
+            continue
+        return moved
+    return value
+
+
+def _distribution(optuna: Any, name: str, values: Any) -> Any:
+    kinds = optuna.distributions
+    if isinstance(values, list) and values:
+        return kinds.CategoricalDistribution(values)
+    numbers = isinstance(values, tuple) and all(isinstance(end, Real) for end in values)
+    if not numbers or len(values) != 2 or not -np.inf < values[0] <= values[1] < np.inf:
+        raise ParameterError(
+            f"The space of {name} must be a tuple (low, high) or a list of choices, not {values!r}."
+        )
+    whole = all(isinstance(end, int) for end in values)
+    return (kinds.IntDistribution if whole else kinds.FloatDistribution)(*values, log=values[0] > 0)
+
+
+def _search(
+    optuna: Any,
+    attempt: Any,
+    estimator: Estimator,
+    ranges: dict[str, Any],
+    budget: float,
+    trials: int | None,
+    seed: int,
+) -> None:
+    """Try the estimator as it is, then Optuna's suggestions until time or trials run out."""
+    start, verbosity = time.perf_counter(), optuna.logging.get_verbosity()
+    attempt({name: getattr(estimator, name) for name in ranges})
+    optuna.logging.set_verbosity(optuna.logging.ERROR)
+    try:
+        sampler = optuna.samplers.TPESampler(seed=seed % 2**32, n_startup_trials=8)
+        search, done, shown = optuna.create_study(direction="maximize", sampler=sampler), 1, 0.0
+        with progress("Tuning", budget) as advance:
+            # An attempt starts only if one of average length would end within the budget.
+            while (
+                done != trials and (spent := time.perf_counter() - start) * (1 + 1 / done) < budget
+            ):
+                advance(spent - shown)
+                trial, done, shown = search.ask(ranges), done + 1, spent
+                params = {name: _rounded(value) for name, value in trial.params.items()}
+                try:
+                    with warnings.catch_warnings(action="ignore", category=GravecWarning):
+                        search.tell(trial, attempt(params))
+                except GravecError:
+                    search.tell(trial, state=optuna.trial.TrialState.PRUNED)
+    finally:
+        optuna.logging.set_verbosity(verbosity)
+
+
+def _rounded(value: Any) -> Any:
+    """Three digits, so that the values printed are the ones that were tried."""
+    return float(f"{value:.3g}") if isinstance(value, float) else value
