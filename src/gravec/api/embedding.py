@@ -4,11 +4,14 @@ from typing import Any
 
 from gravec.api.resolve import DEFAULT_METHOD, estimator_for, split_options
 from gravec.embedding import Embedding
+from gravec.errors import ParameterError
 from gravec.estimator import Estimator
 from gravec.io import read
 
 
-def embed(graph: Any, method: str | Estimator = DEFAULT_METHOD, **options: Any) -> Embedding:
+def embed(
+    graph: Any, method: str | Estimator = DEFAULT_METHOD, *, task: str | None = None, **options: Any
+) -> Embedding:
     """Vectors for the nodes of a graph.
 
     Parameters
@@ -17,10 +20,21 @@ def embed(graph: Any, method: str | Estimator = DEFAULT_METHOD, **options: Any) 
         A ``Graph``, or anything that ``gravec.read`` takes.
     method
         A name from ``gravec.methods()``, or a configured estimator, which is left unchanged.
+    task
+        What the vectors are for, such as ``"link"`` or ``"node"``. It guides ``auto``.
     **options
         The method's parameters (``dim``, ``seed``, ``n_jobs``, ...), ``preset`` for named
         settings such as ``"paper"``, and the keywords of ``gravec.read``.
     """
     reading, params = split_options(options)
     estimator = estimator_for(method, **params)
+    if task is not None:
+        from gravec.tasks import find_task
+
+        if (aimed := estimator.for_task(find_task(task).name)) is estimator:
+            raise ParameterError(
+                f"{estimator.method.name} does the same for every task. Leave out `task`, or "
+                "use the method 'auto'."
+            )
+        estimator = aimed
     return estimator.fit(read(graph, **reading)).embedding_

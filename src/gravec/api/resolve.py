@@ -9,7 +9,7 @@ from gravec.errors import ParameterError
 from gravec.estimator import Estimator
 from gravec.io import read
 
-DEFAULT_METHOD = "deepwalk"
+DEFAULT_METHOD = "auto"
 
 
 def split_options(options: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:

@@ -13,6 +13,7 @@ from gravec.registry.record import Cost, Method
 __all__ = ["Cost", "Method", "find", "methods", "of_class"]
 
 _FAMILIES = (
+    "blend",
     "walk",
     "factor",
     "roles",

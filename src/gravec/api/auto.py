@@ -1,0 +1,107 @@
+"""``auto``: the method that picks a method."""
+
+from dataclasses import replace
+from typing import Any, Literal, Self
+
+import numpy as np
+
+from gravec.embedding import Embedding
+from gravec.estimator import Estimator
+from gravec.graph import Graph
+from gravec.messages import muted, note
+from gravec.recipes.blend.atlas import Atlas
+from gravec.recipes.blend.link_blend import NARROWEST, LinkBlend, LinkViews
+from gravec.recipes.blend.views import Views
+
+_ROLE_WEIGHTS = (0.25, 4.0)
+# Weight and smoothing: from features that lead to features that only hint.
+_FEATURE_SETTINGS = ((3.0, 0.95), (3.0, 0.6), (3.0, 0.0), (100.0, 0.0), (0.5, 0.95))
+# Shares for neighbourhood and factors: from graphs of hubs to graphs of cliques.
+_LINK_SHARES = ((0.0, 0.125), (0.0, 0.25), (0.25, 0.25), (0.0, 0.5), (0.5, 0.125), (0.8, 0.0))
+
+
+class Auto(Estimator):
+    """The best vectors that gravec can make for this graph, and a line on how to repeat them.
+
+    For nodes it uses ``Atlas``. Features are smoothed over the edges as far as neighbours'
+    features agree. If there are labels, the blend that predicts them best is taken; where the
+    graph has a split, its test labels are not read. For links it uses ``LinkBlend``, with
+    shares and weights fitted on edges that it hides, which takes about three times as long.
+    Time and memory are otherwise those of ``Atlas``.
+
+    It is gravec's own method. Departures: none, since it has no paper.
+
+    Parameters
+    ----------
+    purpose
+        What the vectors are for. ``task=`` in ``embed`` and ``evaluate`` sets it.
+
+    Examples
+    --------
+    >>> from gravec.datasets import karate
+    >>> Auto(dim=8).fit(karate()).embedding_.info["method"]
+    'atlas'
+    """
+
+    purpose: Literal["node", "link"] | None = None
+
+    def for_task(self, task: str) -> Self:
+        """This estimator, aimed at a task unless it already has a purpose."""
+        ranks_pairs = task in ("link", "reconstruct")
+        return replace(self, purpose=self.purpose or ("link" if ranks_pairs else "node"))
+
+    def _embed(self, graph: Graph) -> Embedding:
+        for_links = self.purpose == "link" and self.dim >= NARROWEST
+        chosen, embedding, why = (self._for_links if for_links else self._for_nodes)(graph)
+        settings = {k: v for k, v in chosen._recorded_params().items() if k not in vars(Estimator)}
+        if graph.features is None:
+            settings = {
+                k: v for k, v in settings.items() if k not in ("feature_weight", "smoothing")
+            }
+        flags = "".join(f" --set {name}={_flag(value)}" for name, value in settings.items())
+        name = chosen.method.name
+        choice = f"auto chose {name} ({why}): -m {name} -d {self.dim} --seed {self.seed}{flags}"
+        note(choice)
+        return replace(embedding, info={"method": name, "params": settings, "choice": choice})
+
+    def _for_nodes(self, graph: Graph) -> tuple[Estimator, Embedding, str]:
+        views, why = Views(graph, self.dim, self.seed), "no labels to validate on"
+        usual = Atlas(dim=self.dim, seed=self.seed)
+        if graph.features is not None:
+            # Smoothing helps where neighbours are alike, and wipes out the features where not.
+            smoothing = round(float(np.interp(views.homophily, (0.1, 0.22), (0, 0.95))), 2)
+            usual = replace(usual, smoothing=smoothing)
+            why = f"neighbours' features correlate at {views.homophily:.2f}"
+        if graph.labels is not None:
+            from gravec.tasks.selection import best_for_labels
+
+            options = [usual, *(replace(usual, role_weight=weight) for weight in _ROLE_WEIGHTS)]
+            if graph.features is not None:
+                options += [
+                    replace(usual, feature_weight=w, smoothing=s) for w, s in _FEATURE_SETTINGS
+                ]
+            found = best_for_labels(graph, options, lambda each: each.blend(views), self.seed)
+            usual, why = found or (usual, "too few labels to validate on")
+        return usual, usual.blend(views), why
+
+    def _for_links(self, graph: Graph) -> tuple[Estimator, Embedding, str]:
+        from gravec.tasks.selection import LinkValidation
+
+        chosen, why = LinkBlend(dim=self.dim, seed=self.seed), "too few edges to validate on"
+        if validation := LinkValidation.of(graph, self.seed):
+            options = [
+                replace(chosen, neighbourhood_share=n, factor_share=f) for n, f in _LINK_SHARES
+            ]
+            views = LinkViews(validation.graph, self.dim, self.seed)
+            with muted():
+                rough = chosen.blend(views).geometry
+                fits = validation.fit(rough, (o.terms(views) for o in options), chosen.weights)
+            best = int(np.argmin([loss for loss, _ in fits]))
+            chosen = replace(options[best], weights=tuple(fits[best][1].round(2).tolist()))
+            why = f"fitted on {validation.queries.answers.nnz:,} hidden links"
+            del views, rough
+        return chosen, chosen.blend(LinkViews(graph, self.dim, self.seed)), why
+
+
+def _flag(value: Any) -> str:
+    return ",".join(map(str, value)) if isinstance(value, list) else str(value)

@@ -1,0 +1,1 @@
+"""The methods that ``auto`` chooses from: blends of a few views of a graph."""
