@@ -61,7 +61,7 @@ JOBS = {
     "netmf-2": karateclub(
         {"method": "netmf", "window": 2}, "NetMF", ("com-dblp",), dimensions=128, order=2
     ),
-    "grarep": karateclub({"method": "grarep"}, "GraRep", ("ppi",), dimensions=32, order=4),
+    "grarep": karateclub({"method": "grarep"}, "GraRep", ("pubmed",), dimensions=32, order=4),
     "hope": karateclub(
         {"method": "hope", "proximity": "common-neighbours"}, "HOPE", ("com-dblp",), dimensions=128
     ),
@@ -100,7 +100,7 @@ def feature_file(name):
 
 
 def run(tool, name, features=False, **settings):
-    if features:  # The warm-up graph has no features, so a second run is the warm one.
+    if features:  # The warm-up graph has no features.
         settings |= {"features": feature_file(name), "warm": False}
     return tool.run("fit", data.edge_file(name), **settings)
 
@@ -137,7 +137,7 @@ def quality(args):
 def scale(args):
     row = table("Method", "Nodes", "Edges", "Seconds", "Peak GB")
     for method in args.only or ("prone", "fastrp", "cleora"):
-        size = {"n_nodes": 2_000_000, "mean_degree": 20.1}
+        size = {"n_nodes": 2_000_000, "mean_degree": 20.2}
         result = GRAVEC.run("generated", "", warm=False, method=method, **size)
         row(method, f"{size['n_nodes']:,}", f"{result.count:,}", result.seconds, result.gigabytes)
 
@@ -152,7 +152,8 @@ def defaults(args):
                 if method.needs and not (data.folder(name) / "features.tsv.gz").exists():
                     cells.append("")
                     continue
-                result = run(GRAVEC, name, bool(method.needs), method=method.name)
+                repeats = 3 if method.needs else 1
+                result = run(GRAVEC, name, bool(method.needs), repeats=repeats, method=method.name)
                 score = micro_f1(name, result.ids, result.vectors)
                 cells.append(f"{result.seconds:.2f} s, {score:.3f}")
             row(method.name, *cells)
@@ -163,7 +164,11 @@ def published(args):
     for method, settings, name, share, figure, source in PUBLISHED:
         if method in (args.only or [method]) and name in (args.graphs or [name]):
             result = run(GRAVEC, name, method == "tadw", method=method, warm=False, **settings)
-            score = micro_f1(name, result.ids, result.vectors, share=share, splits=10, length=None)
+            # CogDL gives its spectral vectors length 1. All others are scored as they come.
+            length = 1 if (method, source) == ("laplacian-eigenmaps", "CogDL") else None
+            score = micro_f1(
+                name, result.ids, result.vectors, share=share, splits=10, length=length
+            )
             shown = ", ".join(f"{key}={value}" for key, value in settings.items())
             row(method, shown, name, f"{share:.0%}", source, figure, score)
 

@@ -29,9 +29,6 @@ class Operator(ABC):
         """The transposed map."""
 
     @abstractmethod
-    def _times(self, x: Array) -> Array:
-        """The product, as a new table."""
-
     def apply(
         self,
         x: Array,
@@ -46,19 +43,6 @@ class Operator(ABC):
 
         ``out`` must not be ``x``.
         """
-        result = self._times(np.ascontiguousarray(x, np.float32))
-        out = result if out is None else out
-        terms = [term for term in ((shift, x), (keep, out), plus) if term and term[0]]
-
-        def combine(total: Array, target: Array, *blocks: Array) -> None:
-            total *= np.float32(scale)
-            for (factor, _), block in zip(terms, blocks, strict=True):
-                total += np.float32(factor) * block
-            target[:] = total
-
-        if terms or scale != 1 or out is not result:
-            by_rows(combine, result, out, *(table for _, table in terms))
-        return out
 
     def __matmul__(self, x: Array) -> Array:
         return self.apply(x)
@@ -106,9 +90,6 @@ class Sparse(Operator):
     @cached_property
     def T(self) -> "Sparse":
         return self if self.symmetric else Sparse(self.matrix.T)
-
-    def _times(self, x: Array) -> Array:
-        return self.apply(x)
 
     def apply(
         self,
@@ -173,8 +154,29 @@ class Implicit(Operator):
     def T(self) -> "Implicit":
         return Implicit(self.shape[::-1], self._backward, self._forward)
 
-    def _times(self, x: Array) -> Array:
-        return self._forward(x)
+    def apply(
+        self,
+        x: Array,
+        out: Array | None = None,
+        *,
+        scale: float = 1,
+        shift: float = 0,
+        keep: float = 0,
+        plus: tuple[float, Array] | None = None,
+    ) -> Array:
+        result = self._forward(np.ascontiguousarray(x, np.float32))
+        out = result if out is None else out
+        terms = [term for term in ((shift, x), (keep, out), plus) if term and term[0]]
+
+        def combine(total: Array, target: Array, *blocks: Array) -> None:
+            total *= np.float32(scale)
+            for (factor, _), block in zip(terms, blocks, strict=True):
+                total += np.float32(factor) * block
+            target[:] = total
+
+        if terms or scale != 1 or out is not result:
+            by_rows(combine, result, out, *(table for _, table in terms))
+        return out
 
 
 def dense(matrix: Array, *, symmetric: bool = False) -> Operator:
@@ -194,18 +196,27 @@ def as_operator(matrix: Any) -> Operator:
     return Sparse(matrix) if sparse.issparse(matrix) else dense(matrix)
 
 
+class _LowRankUpdate(Operator):
+    def __init__(self, base: Operator, left: Array, right: Array) -> None:
+        self.shape, self._base, self._left, self._right = base.shape, base, left, right
+
+    @property
+    def T(self) -> Operator:
+        return _LowRankUpdate(self._base.T, self._right, self._left)
+
+    def apply(self, x: Array, out: Array | None = None, *, scale: float = 1, **terms: Any) -> Array:
+        weights = (scale * gram(self._right, x)).astype(np.float32)
+        out = self._base.apply(x, out, scale=scale, **terms)
+        by_rows(
+            lambda block, rows: np.add(block, np.dot(rows, weights), out=block), out, self._left
+        )
+        return out
+
+
 def plus_low_rank(base: Operator, left: Array, right: Array) -> Operator:
     """``base + left @ right.T``, never formed. ``left`` and ``right`` are tables or vectors."""
     left, right = (np.asarray(side, np.float32).reshape(len(side), -1) for side in (left, right))
-
-    def times(operator: Operator, left: Array, right: Array, x: Array) -> Array:
-        out, weights = operator @ x, gram(right, x).astype(np.float32)
-        by_rows(lambda block, rows: np.add(block, np.dot(rows, weights), out=block), out, left)
-        return out
-
-    return Implicit(
-        base.shape, lambda x: times(base, left, right, x), lambda x: times(base.T, right, left, x)
-    )
+    return _LowRankUpdate(base, left, right)
 
 
 def degrees(adjacency: Any) -> Array:

@@ -16,6 +16,7 @@ from gravec.engines.factor.tables import (
 )
 from gravec.kernels import pool
 from gravec.kernels.simd import padded
+from gravec.messages import progress
 
 
 class SVD(NamedTuple):
@@ -55,11 +56,13 @@ def randomized_svd(matrix: Any, rank: int, *, iterations: int = 4, seed: int = 0
     # Dividing by about the largest singular value keeps squares of squares within float32.
     unit = float(np.abs(orthonormalize(basis)).max()) or 1.0
     shift = 0.0
-    for _ in range(iterations):
-        operator.apply(basis, image, scale=1 / unit)
-        operator.T.apply(image, basis, scale=1 / unit, keep=-shift)
-        least = np.linalg.svd(orthonormalize(basis), compute_uv=False)[-1]
-        shift = max(shift, (shift + least) / 2)
+    with progress("Factorizing", iterations) as advance:
+        for _ in range(iterations):
+            operator.apply(basis, image, scale=1 / unit)
+            operator.T.apply(image, basis, scale=1 / unit, keep=-shift)
+            least = np.linalg.svd(orthonormalize(basis), compute_uv=False)[-1]
+            shift = max(shift, (shift + least) / 2)
+            advance(1)
     operator.apply(basis, image, scale=1 / unit)
     values, axes = principal_axes(image)
     rank = int(np.count_nonzero(values[:rank]))

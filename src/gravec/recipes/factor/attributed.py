@@ -56,7 +56,8 @@ class TADW(Estimator):
     iterations: Count = 10
 
     def memory(self, graph: Graph) -> float:
-        return super().memory(graph) + 16 * graph.n_nodes * min(self.feature_dim, graph.n_nodes)
+        beyond = min(self.feature_dim, graph.n_nodes) - 1.5 * self.dim
+        return super().memory(graph) + 12 * graph.n_nodes * max(beyond, 0)
 
     def _embed(self, graph: Graph) -> Embedding:
         side = self._reduced(graph.features)

@@ -56,7 +56,7 @@ class HashGNN(Estimator):
     neighbour_influence: Positive = 2
 
     def memory(self, graph: Graph) -> float:
-        return super().memory(graph) + 16 * graph.n_nodes * self.draws
+        return super().memory(graph) + 16 * graph.n_nodes * max(self.draws - self.dim, 0)
 
     def _embed(self, graph: Graph) -> Embedding:
         rng = np.random.default_rng(self.seed)

@@ -30,8 +30,8 @@ class FastRP(Estimator):
     """Very sparse random vectors, averaged over neighbourhoods: Σ w_k rownorm(Pᵏ D^β R).
 
     Nodes with overlapping neighbourhoods get near vectors. It is the quickest method here, and
-    gains more than most from a larger ``dim``. Time is O(edges x dim x hops) and memory three
-    tables of nodes x dim.
+    gains more than most from a larger ``dim``. Time is O(edges x dim x hops) and memory two
+    or three tables of nodes x dim.
 
     Chen, Sultan, Tian, Chen and Skiena, "Fast and Accurate Network Embeddings via Very Sparse
     Random Projection", CIKM 2019.

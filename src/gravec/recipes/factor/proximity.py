@@ -1,5 +1,6 @@
 """Methods that factorize a high-order proximity into source and target vectors."""
 
+from dataclasses import replace
 from typing import Any, ClassVar, Literal
 
 import numpy as np
@@ -10,7 +11,7 @@ from gravec.arrays import Array
 from gravec.embedding import Embedding
 from gravec.engines import factor
 from gravec.engines.factor.series import polynomial, series_length, spectral_radius
-from gravec.engines.factor.tables import gram, reciprocal, transform
+from gravec.engines.factor.tables import gram, normalize_rows, reciprocal, transform
 from gravec.errors import ParameterError
 from gravec.estimator import Estimator
 from gravec.graph import Graph
@@ -24,7 +25,9 @@ class HOPE(Estimator):
 
     If u leads to w and w to v, then (u, v) scores high and (v, u) need not. Pick it to predict or
     rebuild directed links. The sides are UΣ^½ and VΣ^½ of the proximity's SVD, and ``vectors``
-    joins them. Time is O(edges x dim x terms of the proximity + nodes x dim²) and memory
+    joins them in rows of length 1.
+
+    Time is O(edges x dim x terms of the proximity + nodes x dim²) and memory
     O(edges + nodes x dim): the proximity is never formed.
 
     Ou, Cui, Pei, Zhang and Zhu, "Asymmetric Transitivity Preserving Graph Embedding", KDD 2016.
@@ -72,7 +75,9 @@ class HOPE(Estimator):
             return svd.halves()
 
         joined = graph.directed or self.proximity == "pagerank"
-        return two_sided(graph, solve, self.dim, self.seed, joined=joined)
+        embedding = two_sided(graph, solve, self.dim, self.seed, joined=joined)
+        # A small decay makes the sides far too short for a regularized classifier.
+        return replace(embedding, vectors=normalize_rows(embedding.vectors.copy()))
 
     def _proximity(self, adjacency: Any, directed: bool) -> factor.Operator:
         if self.proximity == "katz":
