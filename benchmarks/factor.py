@@ -3,18 +3,21 @@
 speed      time each job beside its peer, and keep the vectors
 quality    score the kept vectors
 scale      embed a generated graph of 2 million nodes and 20 million edges
-defaults   time and score every method at its default settings
+times      time every method at its default settings
+scores     score every method at its default settings
 published  reproduce the published figures
 """
 
 import argparse
 from dataclasses import asdict, dataclass
+from functools import cache
+from timeit import timeit
 
 import numpy as np
 
 import gravec
 from benchmarks import data
-from benchmarks.harness import GRAVEC, Result, Tool, table
+from benchmarks.harness import GRAVEC, THREADS, Result, Tool, table
 from benchmarks.peers import KARATECLUB
 from benchmarks.quality import micro_f1
 
@@ -137,33 +140,51 @@ def quality(args):
 def scale(args):
     row = table("Method", "Nodes", "Edges", "Seconds", "Peak GB")
     for method in args.only or ("prone", "fastrp", "cleora"):
-        size = {"n_nodes": 2_000_000, "mean_degree": 20.2}
+        size = {"n_nodes": 2_000_000, "mean_degree": 20.1}
         result = GRAVEC.run("generated", "", warm=False, method=method, **size)
         row(method, f"{size['n_nodes']:,}", f"{result.count:,}", result.seconds, result.gigabytes)
 
 
-def defaults(args):
+@cache
+def graph_for(name, features):
+    """The graph, or None if it lacks the features that are wanted."""
+    path = data.folder(name) / "features.tsv.gz"
+    if features and not path.exists():
+        return None
+    return gravec.read(data.edge_file(name), weight=False, features=path if features else None)
+
+
+def at_defaults(args, measure):
     names = args.graphs or ("cora", "ppi", "blogcatalog", "dblp-citation")
     row = table("Method", *names)
     for method in gravec.methods():
         if method.family == "factor" and method.name in (args.only or [method.name]):
-            cells = []
-            for name in names:
-                if method.needs and not (data.folder(name) / "features.tsv.gz").exists():
-                    cells.append("")
-                    continue
-                repeats = 3 if method.needs else 1
-                result = run(GRAVEC, name, bool(method.needs), repeats=repeats, method=method.name)
-                score = micro_f1(name, result.ids, result.vectors)
-                cells.append(f"{result.seconds:.2f} s, {score:.3f}")
+            gravec.embed(graph_for("cora", bool(method.needs)), method.name)  # Warms it up.
+            graphs = {name: graph_for(name, bool(method.needs)) for name in names}
+            cells = ("" if g is None else measure(method.name, g, n) for n, g in graphs.items())
             row(method.name, *cells)
+
+
+def times(args):
+    def seconds(method, graph, name):
+        return timeit(lambda: gravec.embed(graph, method, n_jobs=THREADS), number=1)
+
+    at_defaults(args, seconds)
+
+
+def scores(args):
+    def score(method, graph, name):
+        embedding = gravec.embed(graph, method)
+        return micro_f1(name, embedding.ids, embedding.vectors)
+
+    at_defaults(args, score)
 
 
 def published(args):
     row = table("Method", "Settings", "Graph", "Labels", "Source", "Published", "gravec")
     for method, settings, name, share, figure, source in PUBLISHED:
         if method in (args.only or [method]) and name in (args.graphs or [name]):
-            result = run(GRAVEC, name, method == "tadw", method=method, warm=False, **settings)
+            result = gravec.embed(graph_for(name, method == "tadw"), method, **settings)
             # CogDL gives its spectral vectors length 1. All others are scored as they come.
             length = 1 if (method, source) == ("laplacian-eigenmaps", "CogDL") else None
             score = micro_f1(
@@ -174,7 +195,7 @@ def published(args):
 
 
 if __name__ == "__main__":
-    commands = {each.__name__: each for each in (speed, quality, scale, defaults, published)}
+    commands = {each.__name__: each for each in (speed, quality, scale, times, scores, published)}
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
@@ -182,4 +203,5 @@ if __name__ == "__main__":
     parser.add_argument("--only", nargs="+", metavar="NAME", help="these jobs or methods")
     parser.add_argument("--graphs", nargs="+", metavar="NAME")
     args = parser.parse_args()
+    gravec.set_quiet()
     commands[args.command](args)
