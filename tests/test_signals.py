@@ -9,7 +9,7 @@ from scipy.sparse.csgraph import laplacian
 
 import gravec
 from gravec import Graph
-from gravec.errors import InputError
+from gravec.errors import InputError, ParameterError
 from tests import graphs
 
 
@@ -67,6 +67,11 @@ def test_shuffled_signals_are_not_significant_however_sparse():
     )
     found = gravec.embed(graph, "spagft", dim=32, coordinates=[0, 1])
     assert (found.arrays["q_value"] < 0.05).mean() < 0.01
+
+
+def test_signals_are_not_scored_as_nodes():
+    with pytest.raises(ParameterError, match="not nodes"):
+        gravec.evaluate(graphs.with_features(graphs.communities()), "spagft", task="node")
 
 
 def test_small_components_take_no_mode():

@@ -197,4 +197,9 @@ def _subject(method: Any, task: Task, seed: int | None, params: dict[str, Any]) 
             raise ParameterError(f"{next(iter(params))} does not apply to vectors made elsewhere.")
         return method
     seeded = params if seed is None else {**params, "seed": seed}
-    return estimator_for(method, **seeded).for_task(task.name)
+    estimator = estimator_for(method, **seeded)
+    if estimator.method.preserves == "signals":
+        raise ParameterError(
+            f"{estimator.method.name} embeds feature columns, not nodes, so no task can score it."
+        )
+    return estimator.for_task(task.name)
