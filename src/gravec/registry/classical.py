@@ -23,7 +23,7 @@ def _method(
 
 _SVD = Cost(tables=7, edge_bytes=40, node_seconds=2e-5, edge_seconds=5e-7)
 _LANDMARKS = Cost(tables=3, edge_bytes=60, node_bytes=4000, node_seconds=2e-5, edge_seconds=3e-6)
-_RANK = Cost(tables=2, edge_bytes=40, node_bytes=8000, node_seconds=5e-5, edge_seconds=1e-6)
+_RANK = Cost(tables=2, edge_bytes=40, node_bytes=9000, node_seconds=5e-5, edge_seconds=1e-6)
 
 METHODS = [
     _method("pca", "linear:PCA", "The directions of most variance", _SVD),

@@ -7,13 +7,16 @@ from scipy import sparse
 
 from gravec.kernels import pool
 
+_BLOCK_MEGABYTES = 64
+
 
 def nearest(table: Any, count: int) -> sparse.csr_array:
     """Each row's distances to the ``count`` nearest other rows, or to all if there are fewer."""
+    from sklearn import config_context
     from sklearn.neighbors import kneighbors_graph
 
     count = min(count, table.shape[0] - 1)
-    with pool.openmp():
+    with pool.openmp(), config_context(working_memory=_BLOCK_MEGABYTES):
         found = kneighbors_graph(table, count, mode="distance", n_jobs=pool.count())
     found = sparse.csr_array(found)
     # Equal rows must stay linked, and sparse arithmetic drops zeros.

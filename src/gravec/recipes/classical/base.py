@@ -1,6 +1,7 @@
 """What the classical methods share: their input, principal components and nearest neighbours."""
 
 from abc import abstractmethod
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, NamedTuple
 
@@ -19,8 +20,10 @@ from gravec.kernels import pool
 from gravec.messages import warn
 
 _POWER_STEPS = 10
-# On fewer rows, the threads of BLAS and OpenMP lose more in waiting for each other than they gain.
-_WORTH_THREADS = 1000
+# The threads of OpenMP and BLAS spin while they wait for each other. On a busy machine that makes
+# a run of short steps a hundred times slower, so they are kept for work that is large.
+_ROWS_FOR_THREADS = 1000
+_CELLS_FOR_BLAS = 2**22
 
 
 @dataclass(frozen=True)
@@ -79,7 +82,9 @@ class Reduction(Estimator):
                     "to embed the edges, or use lpp or tadw for both."
                 )
         points = Points(graph, rows, table, edges)
-        with pool.threads(1 if len(rows) < _WORTH_THREADS else None):
+        small = len(rows) < _ROWS_FOR_THREADS
+        heavy = not sparse.issparse(table) and table.size > _CELLS_FOR_BLAS
+        with pool.threads(1 if small else None), nullcontext() if heavy else pool.serial_blas():
             placed = self._place(points)
         vectors = np.zeros((graph.n_nodes, placed.shape[1]), np.float32)
         vectors[rows] = placed
