@@ -21,9 +21,9 @@ def _method(
     )
 
 
-_SVD = Cost(tables=7, edge_bytes=40, node_seconds=2e-5, edge_seconds=5e-7)
-_LANDMARKS = Cost(tables=3, edge_bytes=60, node_bytes=4000, node_seconds=2e-5, edge_seconds=3e-6)
-_RANK = Cost(tables=2, edge_bytes=40, node_bytes=9000, node_seconds=5e-5, edge_seconds=1e-6)
+_SVD = Cost(tables=7, edge_bytes=40, node_seconds=1e-5, edge_seconds=3e-7)
+_LANDMARKS = Cost(tables=3, edge_bytes=60, node_bytes=4000, node_seconds=2e-5, edge_seconds=1e-6)
+_RANK = Cost(tables=2, edge_bytes=40, node_bytes=9000, node_seconds=3e-5, edge_seconds=1e-6)
 
 METHODS = [
     _method("pca", "linear:PCA", "The directions of most variance", _SVD),
@@ -34,33 +34,33 @@ METHODS = [
         "lle",
         "lle:LLE",
         "Keeps each point the same mixture of its neighbours",
-        Cost(tables=10, edge_bytes=60, node_seconds=3e-4, edge_seconds=1e-5),
+        Cost(tables=10, edge_bytes=60, node_seconds=1e-4, edge_seconds=2e-6),
     ),
     _method(
         "kernel-pca",
         "scaling:KernelPCA",
         "Principal components in a kernel's feature space",
-        Cost(tables=5, edge_bytes=40, node_seconds=1e-4),
+        Cost(tables=5, edge_bytes=40, node_seconds=6e-5),
     ),
     _method("lpp", "linear:LPP", "The linear map that keeps neighbours closest", _RANK),
     _method(
         "t-sne",
         "pictures:TSNE",
         "A picture of the clusters, in two or three dimensions",
-        Cost(tables=1, edge_bytes=60, node_bytes=6000, node_seconds=2e-2),
+        Cost(tables=1, edge_bytes=60, node_bytes=6000, node_seconds=1e-2),
         iterations=300,
     ),
     _method(
         "ica",
         "linear:ICA",
         "Components that are as independent as can be",
-        Cost(tables=10, edge_bytes=40, node_seconds=2e-4, edge_seconds=5e-7),
+        Cost(tables=10, edge_bytes=40, node_seconds=8e-5, edge_seconds=5e-7),
     ),
     _method(
         "sparse-pca",
         "linear:SparsePCA",
         "Principal components of few features each",
-        Cost(tables=6, edge_bytes=40, node_bytes=24000, node_seconds=5e-3),
+        Cost(tables=6, edge_bytes=40, node_bytes=24000, node_seconds=1.5e-3),
         iterations=5,
     ),
     _method(

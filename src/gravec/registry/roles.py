@@ -12,7 +12,7 @@ METHODS = [
         "Walks between nodes whose surroundings have similar degrees",
         preserves="roles",
         promises=("thread-stable",),
-        cost=Cost(tables=3, node_bytes=6000, edge_bytes=300, node_seconds=2e-4, edge_seconds=6e-6),
+        cost=Cost(tables=3, node_bytes=6000, edge_bytes=300, node_seconds=1.4e-4, edge_seconds=6e-6),
     ),
     Method(
         "role2vec",
@@ -22,7 +22,7 @@ METHODS = [
         preserves="roles",
         uses=("weights", "features"),
         promises=("thread-stable",),
-        cost=Cost(tables=4, edge_bytes=70, node_seconds=1.5e-4),
+        cost=Cost(tables=4, edge_bytes=70, node_seconds=1.2e-4),
     ),
     Method(
         "graphwave",
