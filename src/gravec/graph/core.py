@@ -10,7 +10,7 @@ from scipy import sparse
 
 from gravec.arrays import Array
 from gravec.graph.adjacency import adjacency_of, clique_expansion, symmetric
-from gravec.graph.parts import Categories, Edges, Hyperedges, Labels, subset
+from gravec.graph.parts import Categories, Edges, Hyperedges, Labels, padded, subset
 from gravec.ids import HasIds, id_array
 
 _PER_NODE = ("ids", "features", "labels", "split", "types", "attributes")
@@ -94,6 +94,12 @@ class Graph(HasIds):
         adjacency = adjacency_of(edges, len(ids), directed)
         table = None if edges.plain else edges
         return cls(ids=ids, adjacency=adjacency, directed=directed, edges=table)
+
+    @classmethod
+    def of_nodes(cls, ids: Iterable[Hashable], **parts: Any) -> Self:
+        """A graph with no edges. ``parts`` are other attributes, such as ``features``."""
+        ids = id_array(ids)
+        return cls(ids=ids, adjacency=sparse.csr_array((len(ids), len(ids))), **parts)
 
     @property
     def n_nodes(self) -> int:
@@ -193,6 +199,20 @@ class Graph(HasIds):
         adjacency = self.adjacency[rows][:, rows]
         adjacency.sort_indices()
         return replace(self, adjacency=adjacency, **parts)
+
+    def with_nodes(self, ids: Iterable[Hashable]) -> Self:
+        """This graph and, in new last rows, isolated nodes about which nothing is known."""
+        ids = id_array([*self.ids.tolist(), *ids])
+        if self.ids.dtype.kind == "i" and all(type(node) is int for node in ids[self.n_nodes :]):
+            ids = ids.astype(np.int64)
+        n, groups = len(ids), self.hyperedges
+        parts = {name: padded(getattr(self, name), n) for name in _PER_NODE[1:]}
+        if groups is not None:
+            groups = replace(groups, incidence=padded(groups.incidence.T.tocsr(), n).T.tocsr())
+        adjacency = self.adjacency.copy()
+        adjacency.resize(n, n)
+        edges = self.edges and replace(self.edges)
+        return replace(self, ids=ids, adjacency=adjacency, edges=edges, hyperedges=groups, **parts)
 
     def largest_component(self) -> Self:
         """The largest connected component, whatever the direction."""

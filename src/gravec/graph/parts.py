@@ -87,3 +87,23 @@ def subset(part: Any, index: Array) -> Any:
     if isinstance(part, Labels):
         return replace(part, matrix=part.matrix[np.asarray(index)])
     return None if part is None else part[index]
+
+
+def padded(part: Any, n: int) -> Any:
+    """A part with a row per node, grown to ``n`` rows that say nothing. None stays None."""
+    if isinstance(part, dict):
+        return {name: padded(values, n) for name, values in part.items()}
+    if isinstance(part, Labels):
+        return replace(part, matrix=padded(part.matrix, n))
+    if isinstance(part, Categories):
+        names = list(dict.fromkeys([*part.names.tolist(), "other"]))
+        codes = np.pad(part.codes, (0, n - len(part.codes)), constant_values=names.index("other"))
+        return Categories(np.fromiter(names, object), codes)
+    if sparse.issparse(part):
+        empty = sparse.csr_array((n - part.shape[0], part.shape[1]), dtype=part.dtype)
+        return sparse.vstack([part, empty], format="csr")
+    if part is None:
+        return None
+    blank = np.zeros if part.dtype == bool or part.ndim > 1 else None
+    shape = n - len(part), *part.shape[1:]
+    return np.concatenate([part, blank(shape, part.dtype) if blank else np.full(shape, None)])

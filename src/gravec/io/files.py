@@ -4,6 +4,7 @@ import sys
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from importlib import import_module
 from io import BytesIO
 from os import PathLike
@@ -37,13 +38,37 @@ def plain_name(path: str | PathLike[str]) -> str:
     return name.stem if name.suffix in _COMPRESSED else name.name
 
 
+@dataclass(frozen=True)
+class File:
+    """A file's unpacked content, its name for messages, and the extension of what is inside."""
+
+    data: bytes
+    name: str
+    suffix: str
+
+
+def is_file(data: Any) -> bool:
+    return isinstance(data, str | PathLike) or hasattr(data, "read")
+
+
+def load(source: Any) -> File:
+    """From a path, an open file, or stdin for ``"-"``."""
+    if hasattr(source, "read"):
+        data, name = source.read(), str(getattr(source, "name", "the stream"))
+        data = data.encode() if isinstance(data, str) else data
+    elif str(source) == "-":
+        data, name = sys.stdin.buffer.read(), "stdin"
+    else:
+        file, name = existing(source), str(source)
+        with parsing(name, "a file"):
+            check_size(file.stat().st_size, name)
+            data = file.read_bytes()
+    data, inner = unpacked(data, name)
+    return File(data, name, Path(plain_name(inner)).suffix)
+
+
 def read_bytes(path: str | PathLike[str]) -> bytes:
-    """The content of a file, or of stdin for ``"-"``, unpacked if it is compressed."""
-    if str(path) == "-":
-        return unpacked(sys.stdin.buffer.read(), "stdin")[0]
-    file = existing(path)
-    check_size(file.stat().st_size, str(path))
-    return unpacked(file.read_bytes(), str(path))[0]
+    return load(path).data
 
 
 def unpacked(data: bytes, name: str) -> tuple[bytes, str]:
@@ -92,11 +117,17 @@ def as_utf8(data: bytes, encoding: str | None = None) -> tuple[bytes, str]:
     return str(text.unicode_markup).encode(), str(text.original_encoding)
 
 
-def npz_arrays(data: bytes, name: str) -> dict[str, Array]:
-    """The arrays of an npz file. Those that would need pickle are left out."""
+def check_archive(data: bytes, name: str) -> None:
+    """Refuse a zip archive whose members would not fit in memory."""
     with zipfile.ZipFile(BytesIO(data)) as archive:
         size = sum(member.file_size for member in archive.infolist())
-        memory.require(2 * size, f"Reading {name}", "Save fewer arrays in it.")
+    memory.require(2 * size, f"Reading {name}", "Save less in one file.")
+
+
+def npz_arrays(data: bytes, name: str) -> dict[str, Array]:
+    """The arrays of an npz file. Those that would need pickle are left out."""
+    check_archive(data, name)
+    with zipfile.ZipFile(BytesIO(data)) as archive:
         members = {member: archive.read(member) for member in archive.namelist()}
     return {
         member.removesuffix(".npy"): np.load(BytesIO(content))

@@ -1,0 +1,284 @@
+"""From a table of edges to a graph: filter the rows, number the nodes, merge the repeats."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from gravec.arrays import Array
+from gravec.errors import InputError, ParameterError
+from gravec.graph import Categories, Edges, Graph, Hyperedges
+from gravec.graph.merging import merge
+from gravec.ids import id_array
+from gravec.io import arrow
+from gravec.io.features import matrix_of
+from gravec.io.labels import parts_of
+from gravec.io.options import Log, Options, hint, listed, plural
+from gravec.io.tables import Table, names, values
+from gravec.io.tables.coding import categories, encode, require_filled
+from gravec.io.tables.roles import Roles, find_roles
+from gravec.io.tables.where import Condition
+
+
+@dataclass
+class Source:
+    """An input, brought to the one form from which graphs are built.
+
+    Attributes
+    ----------
+    nodes
+        Where the input lists its nodes: a graph of them, whose edges do not count. The table's
+        ``source`` and ``target`` then hold its rows, not ids.
+    directed
+        What the input itself says, if anything.
+    """
+
+    table: Table
+    nodes: Graph | None = None
+    directed: bool | None = None
+    edge_features: Any = None
+
+
+def build(source: Source, options: Options, log: Log) -> Graph:
+    table, nodes = source.table, source.nodes
+    if nodes is None and not len(table):
+        raise InputError(f"{table.name} has no edges: it is empty, or a header alone.")
+    if nodes is not None and (ends := options.given("source", "target")):
+        raise ParameterError(f"{table.name} has no columns to choose for {' and '.join(ends)}.")
+    roles = find_roles(table, options, log)
+    used = set(roles.columns.values())
+    edge_features = source.edge_features
+    if options.where is not None:
+        condition = Condition(table, roles.columns, options, None if nodes is None else nodes.ids)
+        mask = _filter(condition, options.where, log)
+        table, used = table.keep(mask), used | condition.used
+        edge_features = None if edge_features is None else edge_features[mask]
+    columns = {r: c for r, c in roles.columns.items() if getattr(options, r, None) is not False}
+    if wanted := options.edge_features:
+        wanted = [wanted] if isinstance(wanted, str | int) else wanted
+        chosen = [table.find(name, "edge_features") for name in wanted]
+        edge_features, used = matrix_of(table, chosen, options, log)[0], used | set(chosen)
+    log.facts["columns"] = columns
+    _note_unused(table, used, "weight" in roles.columns, log)
+
+    extras = _extras(table, columns, nodes is not None, options, log)
+    directed = roles.directed if source.directed is None else source.directed
+    both_ways = None
+    if "direction" in columns:
+        kinds = categories(table, columns["direction"], "direction")
+        both_ways = np.array([str(kind).lower() != "directed" for kind in kinds.names])[kinds.codes]
+        directed = not both_ways.all()
+    if options.directed and directed is False and nodes is not None:
+        both_ways = np.ones(len(table), bool)
+    directed = bool(directed) if options.directed is None else options.directed
+    if nodes is None:
+        log.facts["order"] = "sorted"
+        nodes, sources, targets = _number_nodes(table, roles, options, log)
+    else:
+        sources, targets = (arrow.to_numpy(table[e]).astype(np.int32) for e in ("source", "target"))
+        nodes = _two_sided(nodes, sources, targets) if options.bipartite else nodes
+    edges = Edges(sources, targets, features=edge_features, **extras)
+    table.columns = {}  # The text is the largest thing in memory, and has now been read.
+    mirrors = 0
+    if directed and both_ways is not None:
+        edges, mirrors = _mirrored(edges, both_ways)
+    graph = _merge(replace(nodes, directed=directed), edges, table, options, log)
+    log.count("kept", graph.n_edges - mirrors)
+    return graph
+
+
+def build_hypergraph(table: Table, options: Options, log: Log) -> Graph:
+    """From a table with a row for each member of each hyperedge."""
+    if len(table.names) < 2 or not len(table):
+        raise InputError(f"{table.name} needs rows of a hyperedge and one of its nodes.")
+    group = names.find(table.names, names.HYPEREDGE) or table.names[0]
+    group = group if options.source is None else table.find(options.source, "source")
+    others = [name for name in table.names if name != group]
+    member = names.find(others, names.NODE) or others[0]
+    member = member if options.target is None else table.find(options.target, "target")
+    log.facts["columns"] = {"hyperedge": group, "node": member}
+    log.facts["order"] = "sorted"
+    used = {group, member}
+    if options.where is not None:
+        condition = Condition(table, log.facts["columns"], options)
+        table, used = table.keep(_filter(condition, options.where, log)), used | condition.used
+    _note_unused(table, used, True, log)
+    groups, members = categories(table, group, "hyperedge"), categories(table, member, "node")
+    incidence = sparse.csr_array((np.ones(len(table)), (groups.codes, members.codes)))
+    incidence.data[:] = 1
+    log.count("kept", incidence.nnz)
+    log.count("repeat", repeats := len(table) - incidence.nnz)
+    if repeats:
+        log.note(f"{table.name}: merged {plural(repeats, 'repeated membership')}.")
+    return Graph.of_nodes(members.names).with_hyperedges(Hyperedges(groups.names, incidence))
+
+
+def _filter(condition: Condition, where: str, log: Log) -> Array:
+    mask, name = condition.mask(where), condition.table.name
+    if not mask.any():
+        raise InputError(f"None of the {plural(len(mask), 'row')} of {name} meets {where!r}.")
+    log.count("filtered out", len(mask) - int(mask.sum()))
+    log.note(f"{name}: {mask.sum():,} of {plural(len(mask), 'row')} meet {where!r}.")
+    return mask
+
+
+def _note_unused(table: Table, used: set[str], weighted: bool, log: Log) -> None:
+    if unused := [
+        name for name in table.names if name not in used and names.key(name) not in ("", "id")
+    ]:
+        log.facts["unused columns"] = unused
+        way = "" if weighted else " weight= (--weight) takes one as the weights."
+        log.note(f"{table.name}: left out the columns {listed(unused, 5)}.{way}")
+
+
+def _extras(
+    table: Table, columns: dict[str, str], listed_nodes: bool, options: Options, log: Log
+) -> dict[str, Any]:
+    extras: dict[str, Any] = {}
+    if (name := columns.get("weight")) is not None:
+        weights = values.numbers(table, name, options)
+        if (
+            listed_nodes
+            and (
+                absent := encode(table[name])[1][0] < 0
+                if isinstance(table[name], np.ndarray)
+                else np.zeros(0, bool)
+            ).any()
+        ):
+            log.note(f"{table.name}: {plural(absent.sum(), 'edge')} with no {name!r} weigh 1.")
+            weights = np.where(absent, 1, weights)
+        way_out = f"Correct it, or ignore the weights with {hint('weight', False)}."
+        extras["weights"] = values.finite(table, name, weights, "finite number", way_out)
+    if (name := columns.get("time")) is not None:
+        way_out = f"Correct it, or ignore the times with {hint('time', False)}."
+        times = values.times(table, name, options)
+        extras["times"] = values.finite(table, name, times, "date or number", way_out)
+    if (name := columns.get("relation")) is not None:
+        what = f"relation, which {hint('relation', False)} would ignore,"
+        extras["relations"] = categories(table, name, what)
+    if (name := columns.get("split")) is not None:
+        extras["split"] = parts_of(table, name)
+    return extras
+
+
+def _number_nodes(
+    table: Table, roles: Roles, options: Options, log: Log
+) -> tuple[Graph, Array, Array]:
+    ends = roles.columns["source"], roles.columns["target"]
+    ids, (sources, targets) = encode(*(table[end] for end in ends))
+    require_filled(table, sources, "source")
+    require_filled(table, targets, "target")
+    if table.delimiter is not None and (broken := _with_line_break(ids)) is not None:
+        row = int(np.argmax((sources == broken) | (targets == broken)))
+        raise table.error(row, "an id runs over several lines. Is a quote not closed?")
+    if {"source_type", "target_type"} <= set(roles.columns):
+        kinds, sides = encode(*(table[roles.columns[f"{e}_type"]] for e in ("source", "target")))
+        require_filled(table, np.minimum(*sides), "node type")
+    elif roles.bipartite if options.bipartite is None else options.bipartite:
+        titles = [names.key(end).removesuffix("id") for end in ends]
+        usable = table.header and all(titles) and titles[0] != titles[1]
+        kinds = id_array(titles if usable else ["source", "target"])
+        sides = [np.zeros_like(sources), np.ones_like(targets)]
+    else:
+        return Graph.of_nodes(ids), sources, targets
+    keys = [
+        side * np.int64(len(ids)) + rows
+        for side, rows in zip(sides, (sources, targets), strict=True)
+    ]
+    present = np.zeros(len(kinds) * len(ids), bool)
+    present[keys[0]] = present[keys[1]] = True
+    codes, rows = np.divmod(np.flatnonzero(present), len(ids))
+    if len(rows) > len(ids):
+        undo = (
+            ""
+            if options.bipartite or "source_type" in roles.columns
+            else f" {hint('bipartite', False)} makes them one node."
+        )
+        log.note(
+            f"{table.name}: {plural(len(rows) - len(ids), 'id')} stand for nodes of more than one "
+            f"type, so each id is now a pair: (type, id).{undo}"
+        )
+        ids = id_array(zip(kinds[codes].tolist(), ids[rows].tolist(), strict=True))
+    else:
+        ids = ids[rows]
+    row_of = np.cumsum(present, dtype=np.int32) - 1
+    nodes = replace(Graph.of_nodes(ids), types=Categories(kinds, codes.astype(np.int32)))
+    return nodes, row_of[keys[0]], row_of[keys[1]]
+
+
+def _with_line_break(ids: Array) -> int | None:
+    if "\n" not in "".join(ids.tolist()):
+        return None
+    return next(row for row, node in enumerate(ids) if "\n" in node)
+
+
+def _two_sided(nodes: Graph, sources: Array, targets: Array) -> Graph:
+    """Type the nodes of an input that lists them, by the end of the edges at which they stand."""
+    if nodes.types is not None and len(nodes.types.names) == 2:
+        return nodes
+    codes = np.zeros(nodes.n_nodes, np.int32)
+    codes[targets] = 1
+    if codes[sources].any():
+        raise ParameterError(
+            "bipartite: this input lists its nodes, and some are both a source and a target. "
+            "Give the two types in a 'type' column of nodes=."
+        )
+    return replace(nodes, types=Categories(id_array(["source", "target"]), codes))
+
+
+def _mirrored(edges: Edges, both_ways: Array) -> tuple[Edges, int]:
+    """The edges, and the reverse of those that run both ways in a directed graph."""
+    back = np.flatnonzero(both_ways & (edges.sources != edges.targets))
+    sources = np.concatenate([edges.sources, edges.targets[back]])
+    targets = np.concatenate([edges.targets, edges.sources[back]])
+    doubled = edges[np.concatenate([np.arange(len(edges)), back])]
+    return replace(doubled, sources=sources, targets=targets), len(back)
+
+
+def _merge(nodes: Graph, edges: Edges, table: Table, options: Options, log: Log) -> Graph:
+    name = table.name
+    if edges.times is not None or edges.features is not None:
+        if options.merge is not None:
+            raise ParameterError(
+                "merge: edges with times or features are never merged. "
+                f"To merge events, pass {hint('time', False)} too."
+            )
+    elif edges.plain and edges.weights is None and options.merge is None:
+        graph = nodes.with_edges(edges)  # Building the adjacency merges these at no extra cost.
+        log.count("repeat", repeats := len(edges) - graph.n_edges)
+        if repeats:
+            way = "" if nodes.directed else f" {hint('directed', True)} keeps directions apart."
+            log.note(f"{name}: merged {plural(repeats, 'repeated edge')}.{way}")
+        return graph
+    else:
+        merged = merge(edges, nodes.n_nodes, nodes.directed, options.merge)
+        if len(merged.conflicts):
+            first, second = sorted(merged.conflicts[merged.conflicts.max(1).argmin()])
+            raise InputError(
+                f"{name}: {plural(len(merged.conflicts), 'edge')} weigh differently in the two "
+                f"directions, such as {table.place(first)} and {table.place(second)}. Pass "
+                f"{hint('directed', True)}, or combine them with {hint('merge', 'sum')}, "
+                "'mean', 'max', 'min' or 'first'."
+            )
+        log.count("repeat", merged.repeats + merged.mirrored)
+        if merged.repeats:
+            rule = (
+                ""
+                if merged.edges.weights is None
+                else f" by the {options.merge or 'sum'} of their weights"
+            )
+            log.note(f"{name}: merged {plural(merged.repeats, 'repeated edge')}{rule}.")
+        if merged.mirrored:
+            log.note(
+                f"{name}: {plural(merged.mirrored, 'edge')} listed in both directions count once."
+            )
+        edges = merged.edges
+    if edges.weights is not None and (zeros := len(edges) - np.count_nonzero(edges.weights)):
+        log.count("zero weight", zeros)
+        log.note(f"{name}: left out {plural(zeros, 'edge')} of weight 0, and kept their nodes.")
+        edges = edges[edges.weights != 0]
+    graph = nodes.with_edges(edges)
+    if edges.weights is not None and not np.isfinite(graph.adjacency.data).all():
+        raise InputError(f"{name}: repeated weights add up to more than a float can hold.")
+    return graph

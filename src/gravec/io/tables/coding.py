@@ -1,0 +1,107 @@
+"""Cells to integer codes, in an order that does not depend on the order of the rows."""
+
+from collections.abc import Hashable, Sequence
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from gravec.arrays import Array
+from gravec.errors import InputError
+from gravec.graph import Categories
+from gravec.ids import id_array
+from gravec.io import arrow
+from gravec.io.tables.table import Cells, Table
+from gravec.kernels import pool
+
+
+def encode(*columns: Cells) -> tuple[Array, list[Array]]:
+    """The sorted distinct values of all columns, and each column as codes. Empty cells are -1."""
+    typed = [cells for cells in columns if not isinstance(cells, np.ndarray)]
+    if len(typed) == len(columns):
+        if len({cells.type for cells in typed}) == 1 and typed[0].type != pa.null():
+            return _encode_arrow(typed)
+        if all(map(arrow.is_text, typed)):
+            return _encode_arrow([cells.cast(pa.large_string()) for cells in typed])
+        if all(pa.types.is_signed_integer(cells.type) for cells in typed):
+            return _encode_arrow([cells.cast(pa.int64()) for cells in typed])
+    lists = [c.tolist() if isinstance(c, np.ndarray) else c.to_pylist() for c in columns]
+    try:
+        found = {value for values in lists for value in values if not is_empty(value)}
+    except TypeError as error:
+        raise InputError(f"Ids must be text, numbers or tuples of them: {error}.") from None
+    values = sorted(found, key=sort_key)
+    code = {value: i for i, value in enumerate(values)}
+    return id_array(values), [np.array([code.get(v, -1) for v in vs], np.int32) for vs in lists]
+
+
+def categories(table: Table, name: str, what: str) -> Categories:
+    """A column in which no cell may be empty."""
+    values, (codes,) = encode(table[name])
+    require_filled(table, codes, what)
+    return Categories(values, codes)
+
+
+def require_filled(table: Table, codes: Array, what: str) -> None:
+    if codes.min(initial=0) < 0:
+        raise table.error(int(np.argmin(codes)), f"the {what} is empty.")
+
+
+def is_empty(value: Any) -> bool:
+    return value is None or (value == "" if isinstance(value, str) else value != value)
+
+
+def sort_key(value: Hashable) -> tuple[Any, ...]:
+    """An order for ids of any mix of types."""
+    if isinstance(value, tuple):
+        return 2, tuple(map(sort_key, value))
+    if isinstance(value, Real):
+        return 0, value
+    return 1, str(value), type(value).__name__
+
+
+def _encode_arrow(columns: Sequence[arrow.Column]) -> tuple[Array, list[Array]]:
+    coded: list[Any] = [None] * len(columns)
+
+    def encode_one(i: int) -> None:
+        column = columns[i] if len(columns[i]) else arrow.whole(columns[i])
+        coded[i] = pc.dictionary_encode(column, null_encoding="encode")
+
+    if len(columns[0]) > 2**15:
+        pool.run(encode_one, len(columns))
+    else:
+        for i in range(len(columns)):
+            encode_one(i)
+    chunks = [getattr(column, "chunks", [column]) for column in coded]
+    dictionaries = [parts[-1].dictionary for parts in chunks]
+    joint = pc.dictionary_encode(pa.concat_arrays(dictionaries), null_encoding="encode")
+    order = _order(joint.dictionary)
+    rank = np.full(len(joint.dictionary), -1, np.int32)
+    rank[order] = np.arange(len(order), dtype=np.int32)
+    ranks = np.split(rank[arrow.to_numpy(joint.indices)], np.cumsum([*map(len, dictionaries)]))
+    codes = [
+        np.concatenate([ranks[i].take(arrow.to_numpy(part.indices)) for part in parts])
+        for i, parts in enumerate(chunks)
+    ]
+    return arrow.to_numpy(joint.dictionary.take(arrow.from_numpy(order))).copy(), codes
+
+
+def _order(values: pa.Array) -> Array:
+    """The positions of the values that are not empty, in sorted order. Digits sort as numbers."""
+    filled = ~arrow.to_numpy(pc.is_null(values, nan_is_null=True))
+    if arrow.is_text(values):
+        filled[filled] = arrow.to_numpy(pc.binary_length(values.drop_null())) > 0
+    values, keys = values.filter(arrow.from_numpy(filled)), {}
+    if arrow.is_text(values) and pc.all(pc.ascii_is_decimal(values)).as_py():
+        digits = pc.ascii_ltrim(values, "0")
+        keys = {"length": pc.binary_length(digits), "digits": digits}
+        if pc.max(keys["length"]).as_py() < 19:
+            numbers = arrow.to_numpy(values.cast(pa.int64()))
+            order = np.argsort(numbers)
+            if np.diff(numbers[order]).all():
+                return np.flatnonzero(filled)[order]
+    table = pa.table({**keys, "value": values})
+    order = pc.sort_indices(table, [(name, "ascending") for name in table.column_names])
+    return np.flatnonzero(filled)[arrow.to_numpy(order)]

@@ -1,0 +1,144 @@
+"""A ``Table`` from a file or from any object with rows and columns."""
+
+from collections.abc import Container, Iterable, Mapping
+from io import BytesIO
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from gravec.errors import InputError, ParameterError
+from gravec.io import files
+from gravec.io.options import Log, Options, listed
+from gravec.io.tables.delimited import as_text, read_delimited
+from gravec.io.tables.table import Table
+
+WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+
+
+def table_of(
+    data: Any, name: str, options: Options, log: Log, ids: Container[str] | None = None
+) -> Table:
+    """``name`` stands for an object in messages. ``ids`` mark a table about nodes."""
+    if files.is_file(data):
+        return file_table(files.load(data), options, log, ids)
+    if hasattr(data, "iloc"):
+        return _from_pandas(data, name, keyed=ids is not None)
+    if hasattr(data, "collect") and hasattr(data, "lazy"):
+        data = data.collect()
+    if hasattr(data, "__arrow_c_stream__"):
+        table = pa.table(data)
+        return Table.of(name, zip(table.column_names, table.columns, strict=True))
+    if isinstance(data, np.ndarray) and data.dtype.names:
+        return Table.of(name, {title: data[title] for title in data.dtype.names})
+    if isinstance(data, np.ndarray) and data.ndim == 2:
+        return Table.of(name, enumerate(data.T, 1), header=False)
+    if isinstance(data, Mapping):
+        return Table.of(name, data)
+    if not isinstance(data, Iterable) or isinstance(data, bytes):
+        raise InputError(f"Cannot read {name} from an object of type {type(data).__name__}.")
+    return _from_rows(list(data), name)
+
+
+def file_table(
+    file: files.File, options: Options, log: Log, ids: Container[str] | None = None
+) -> Table:
+    if file.data.startswith(b"PAR1") or file.suffix in (".parquet", ".pq"):
+        log.facts["format"] = "parquet"
+        return _from_parquet(file)
+    if file.data.startswith(b"ARROW1\0"):
+        log.facts["format"] = "arrow"
+        with files.parsing(file.name, "an Arrow file"):
+            return table_of(pa.ipc.open_file(file.data).read_all(), file.name, options, log)
+    if file.data.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")) or file.suffix in WORKBOOKS:
+        log.facts["format"] = "workbook"
+        text = _sheet_as_text(file, options, log)
+        return read_delimited(text, file.name, options.but(delimiter=","), log, ids)
+    log.facts["format"] = "delimited text"
+    return read_delimited(as_text(file.data, file.name, options, log), file.name, options, log, ids)
+
+
+def _from_parquet(file: files.File) -> Table:
+    import pyarrow.parquet as pq
+
+    from gravec.io.vectors.parquet import read_checked
+
+    with files.parsing(file.name, "Parquet"):
+        table = read_checked(pq.ParquetFile(pa.BufferReader(file.data)), file.name)
+    return Table.of(file.name, zip(table.column_names, table.columns, strict=True))
+
+
+def _sheet_as_text(file: files.File, options: Options, log: Log) -> bytes:
+    """The sheet as CSV, whose reader knows about title rows, blank rows and headers."""
+    import csv
+    from io import StringIO
+
+    from python_calamine import CalamineWorkbook
+
+    with files.parsing(file.name, "a workbook"):
+        if file.data.startswith(b"PK"):
+            files.check_archive(file.data, file.name)
+        book = CalamineWorkbook.from_filelike(BytesIO(file.data))
+        if options.sheet is not None and options.sheet not in book.sheet_names:
+            raise ParameterError(f"sheet: {file.name} has only {listed(book.sheet_names)}.")
+        sheets = {name: book.get_sheet_by_name(name) for name in book.sheet_names}
+        filled = [name for name, sheet in sheets.items() if sheet.height] or book.sheet_names
+        chosen = options.sheet or next((n for n in filled if "edge" in n.lower()), filled[0])
+        rows = sheets[chosen].to_python(skip_empty_area=False)
+    if options.sheet is None and len(filled) > 1:
+        log.note(f"{file.name}: read the sheet {chosen!r} of {listed(filled)}. sheet= picks one.")
+    log.facts["sheet"] = chosen
+    text = StringIO()
+    # A workbook holds the id 7 as the float 7.0.
+    cells = ([int(c) if type(c) is float and c.is_integer() else c for c in row] for row in rows)
+    csv.writer(text, lineterminator="\n").writerows(cells)
+    return text.getvalue().encode()
+
+
+def _from_pandas(frame: Any, name: str, keyed: bool) -> Table:
+    """A named index is a column. So is any index of a table about nodes, as its last resort."""
+    header = frame.ndim == 1 or not all(isinstance(title, int) for title in frame.columns)
+    frame = frame.to_frame(frame.name or "value") if frame.ndim == 1 else frame
+    pairs = [(title if header else i + 1, cells) for i, (title, cells) in enumerate(frame.items())]
+    index = frame.index
+    if any(index.names) or index.nlevels > 1 or (keyed and index.dtype.kind != "i"):
+        levels = [(title or "id", index.get_level_values(i)) for i, title in enumerate(index.names)]
+        pairs, header = [*levels, *pairs], True
+    table = Table.of(name, [(title, _pandas_cells(cells)) for title, cells in pairs], header)
+    table.index = None if len(pairs) > frame.shape[1] else np.asarray(index)
+    return table
+
+
+def _pandas_cells(cells: Any) -> Any:
+    try:
+        if cells.dtype != object or all(type(cell) is str for cell in cells[:100]):
+            return pa.array(cells, from_pandas=True)
+    except (pa.ArrowException, TypeError):
+        pass
+    return cells.to_numpy(object, copy=True, na_value=None)
+
+
+def _from_rows(rows: list[Any], name: str) -> Table:
+    """Tuples, mappings, or NetworkX's ``(source, target, attributes)``."""
+    if not rows:
+        return Table.of(name, {})
+    if all(isinstance(row, Mapping) for row in rows):
+        return Table.of(name, columns_of(rows))
+    width = len(rows[0]) if hasattr(rows[0], "__len__") else 0
+    for at, row in enumerate(rows):
+        if isinstance(row, str | bytes) or not hasattr(row, "__len__") or len(row) != width:
+            raise InputError(f"Item {at} of {name} is {row!r}; each must be a tuple of one length.")
+    columns = list(zip(*rows, strict=True))
+    if width == 3 and isinstance(columns[2][0], Mapping):
+        return Table.of(
+            name, {**columns_of(columns[2]), "source": columns[0], "target": columns[1]}
+        )
+    titles = getattr(rows[0], "_fields", None)
+    return Table.of(name, zip(titles or range(1, width + 1), columns, strict=True), bool(titles))
+
+
+def columns_of(records: Iterable[Mapping[Any, Any]]) -> dict[str, list[Any]]:
+    """A list for each key of any record, with None where a record lacks it."""
+    records = list(records)
+    keys = dict.fromkeys(key for record in records for key in record)
+    return {str(key): [record.get(key) for record in records] for key in keys}
