@@ -144,7 +144,7 @@ def _allowed(estimator: Estimator, name: str, end: Any) -> Any:
     value = getattr(estimator, name)
     for share in np.linspace(1, 0, 17)[:-1]:
         try:
-            moved = type(end)(value + share * (end - value))
+            moved = _rounded(type(end)(value + share * (end - value)))
             replace(estimator, **{name: moved}).check_params()
         except ParameterError:
             continue

@@ -49,7 +49,7 @@ class Atlas(Estimator):
         return self.blend(Views(graph, self.dim, self.seed))
 
     def blend(self, views: Views) -> Embedding:
-        blocks = [views.placement]
+        blocks = views.position_apart()
         if self.role_weight:
             blocks.append(views.role * float(self.role_weight))
         flags = {"untrained": views.graph.isolated}

@@ -53,20 +53,22 @@ class Views:
         if not self.ties.nnz:
             return np.zeros((self.graph.n_nodes, width), np.float32)
         return factor.on_large_components(
-            lambda ties: _position(ties, width, self.seed), self.ties, width, seed=self.seed
+            lambda ties: _position(ties, width, self.seed),
+            self.ties,
+            width,
+            wide=True,
+            seed=self.seed,
         )
 
-    @cached_property
-    def placement(self) -> Array:
-        """The position, with a column shared by the components too small to have one.
+    def position_apart(self) -> list[Array]:
+        """The position of the large components, and in other columns that of the small ones.
 
-        Their own vectors are arbitrary, and at full length they lead a classifier astray.
+        The latter is arbitrary. In the same columns, a classifier would read a meaning into it.
         """
-        stray = ~factor.large_components(self.ties, max(self.dim, 32)) & ~self.graph.isolated
-        if not stray.any():
-            return self.position
-        scale = np.where(stray, np.float32(0.3), np.float32(1))[:, None]
-        return np.hstack([self.position * scale, 0.95 * stray[:, None]], dtype="f4")
+        small = ~factor.large_components(self.ties, max(self.dim, 32)) & ~self.graph.isolated
+        if not small.any():
+            return [self.position]
+        return [self.position * mask[:, None] for mask in (~small, small)]
 
     @cached_property
     def role(self) -> Array:
