@@ -26,6 +26,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::gravec.GravecWarning")
 # (method, test) -> why it cannot hold. Each is a strict expected failure.
 EXEMPT = {
     ("glee", "test_recovers_planted_structure"): "its leading dimensions describe hubs",
+    ("glee", "test_a_saved_embedding_takes_new_nodes_and_keeps_its_old_rows"): "as above",
 }
 
 AWKWARD = {
@@ -195,3 +196,20 @@ def test_recovers_planted_structure(method):
     vectors = embed(method, graph).vectors
     classes = np.arange(24) % 3 if method.preserves == "signals" else graphs.classes_of(graph)
     assert accuracy(vectors, classes) > 0.8
+
+
+def test_a_saved_embedding_takes_new_nodes_and_keeps_its_old_rows(method, tmp_path):
+    graph = suited(method, graphs.roles() if method.preserves == "roles" else graphs.communities())
+    new = graph.ids >= 63 if method.preserves == "roles" else graph.ids % 6 == 0
+    estimator(method).fit(graph.keep_nodes(~new)).embedding_.save(tmp_path / "old.parquet")
+    old = gravec.load(tmp_path / "old.parquet")
+    if method.preserves == "signals":
+        with pytest.raises(GravecError, match="signals"):
+            gravec.extend(old, graph)
+        return
+    grown, classes = gravec.extend(old, graph), graphs.classes_of(graph)
+    assert grown.ids.tolist() == [*old.ids, *graph.ids[new]]
+    assert grown.vectors[: len(old)].tobytes() == old.vectors.tobytes()
+    assert np.array_equal(grown.score(old.ids, old.ids[::-1]), old.score(old.ids, old.ids[::-1]))
+    model = make_pipeline(StandardScaler(), LogisticRegression()).fit(old.vectors, classes[~new])
+    assert model.score(grown[graph.ids[new]], classes[new]) >= 0.8

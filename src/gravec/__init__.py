@@ -15,11 +15,16 @@ if TYPE_CHECKING:
     from gravec.api import embed as embed
     from gravec.api import refine as refine
     from gravec.api import walks as walks
+    from gravec.api.describing import info as info
     from gravec.api.evaluation import compare as compare
     from gravec.api.evaluation import evaluate as evaluate
     from gravec.api.evaluation import training_graph as training_graph
     from gravec.api.evaluation import tune as tune
+    from gravec.api.updating import drift as drift
+    from gravec.api.updating import extend as extend
+    from gravec.api.updating import refit as refit
     from gravec.embedding import Embedding as Embedding
+    from gravec.embedding.alignment import align as align
     from gravec.estimator import Estimator as Estimator
     from gravec.graph import Graph as Graph
     from gravec.io import load as load
@@ -31,11 +36,16 @@ _HOMES = {
     "Embedding": "embedding",
     "Estimator": "estimator",
     "Graph": "graph",
+    "align": "embedding.alignment",
     "compare": "api.evaluation",
+    "drift": "api.updating",
     "embed": "api",
     "evaluate": "api.evaluation",
+    "extend": "api.updating",
+    "info": "api.describing",
     "load": "io",
     "read": "io",
+    "refit": "api.updating",
     "refine": "api",
     "training_graph": "api.evaluation",
     "tune": "api.evaluation",

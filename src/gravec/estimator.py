@@ -1,7 +1,7 @@
 """The base of every method: parameters, checks and the rules that all results obey."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields, replace
 from typing import Any, ClassVar, Literal, Self, dataclass_transform
 
@@ -87,11 +87,18 @@ class Estimator(ABC):
 
     def fit(self, graph: Any, y: None = None) -> Self:
         """Embed ``graph``, which is a ``Graph`` or anything that ``gravec.read`` takes."""
+        return self._fit(graph, self._embed)
+
+    def refit(self, graph: Any, start: Embedding) -> Self:
+        """Fit, from an embedding with the rows of ``graph`` if the method can use a warm start."""
+        return self._fit(graph, lambda adapted: self._embed_from(adapted, start))
+
+    def _fit(self, graph: Any, embed: Callable[[Graph], Embedding]) -> Self:
         self.check_params()
         graph = self._adapt(read(graph))
         self._check_memory(graph)
         with pool.threads(self.n_jobs):
-            embedding = self._embed(graph)
+            embedding = embed(graph)
         self.embedding_ = self._finish(embedding, graph)
         return self
 
@@ -106,6 +113,9 @@ class Estimator(ABC):
         The vectors may be narrower than ``dim``. Unless the result sets the flag ``"untrained"``
         or the method read node features, isolated nodes get that flag. Flagged rows are zeroed.
         """
+
+    def _embed_from(self, graph: Graph, start: Embedding) -> Embedding:
+        return self._embed(graph)
 
     def _adapt(self, graph: Graph) -> Graph:
         """Refuse a graph that lacks what the method needs, and strip what it cannot use."""

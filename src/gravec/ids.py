@@ -42,3 +42,11 @@ class HasIds:
     def find_rows(self, nodes: Iterable[Hashable]) -> Array:
         """The row of each id, or -1 where it is unknown."""
         return np.fromiter((self._row_of.get(node, -1) for node in nodes), np.int64)
+
+    def match_rows(self, nodes: Array) -> Array:
+        """``find_rows``, or by the ids' text if that finds none: a file has "7" for 7."""
+        rows = self.find_rows(nodes.tolist())
+        if (rows >= 0).any():
+            return rows
+        by_text = {str(node): row for node, row in self._row_of.items()}
+        return np.fromiter((by_text.get(str(node), -1) for node in nodes.tolist()), np.int64)

@@ -1,5 +1,6 @@
 """The parameters and result forms that all skip-gram methods share."""
 
+from abc import abstractmethod
 from typing import Annotated, Any
 
 import numpy as np
@@ -15,6 +16,9 @@ from gravec.parameters import Count, Positive, Rule
 
 WalkLength = Annotated[int, Rule("a whole number from 2 to 100,000", lambda x: 2 <= x <= 100_000)]
 Decay = Annotated[float, Rule("a number from 0 to 0.1", lambda x: 0 <= x <= 0.1)]
+
+# The share of the learning rate with which a warm start goes on.
+_WARM_RATE = 0.4
 
 
 class SkipGram(Estimator):
@@ -86,6 +90,27 @@ class WindowSkipGram(SkipGram):
                     "there is little to learn from. Read the graph as undirected, or use nerd."
                 )
         return corpus
+
+
+class SummedSkipGram(WindowSkipGram):
+    """One run of the trainer on walks, which an earlier result can start warm."""
+
+    @abstractmethod
+    def _biases(self) -> dict[str, float]:
+        """The keywords of ``Walker`` that steer the walks."""
+
+    def _embed(self, graph: Graph) -> Embedding:
+        return summed(graph.ids, self._trainer().train(self._walk_corpus(graph, **self._biases())))
+
+    def _embed_from(self, graph: Graph, start: Embedding) -> Embedding:
+        contexts = start.arrays["context"]
+        vectors = start.vectors - contexts
+        # Rows of zeros would get no gradient from each other.
+        shape = start.untrained.sum(), self.dim
+        vectors[start.untrained] = np.random.default_rng(self.seed).normal(0, 0.01, shape)
+        trainer = self._trainer(learning_rate=self.learning_rate * _WARM_RATE)
+        corpus = self._walk_corpus(graph, **self._biases())
+        return summed(graph.ids, trainer.train(corpus, Tables(vectors, contexts)))
 
 
 def walk_starts(graph: Graph) -> Array:

@@ -2,12 +2,10 @@
 
 from typing import ClassVar
 
-from gravec.embedding import Embedding
-from gravec.graph import Graph
-from gravec.recipes.walk.base import WindowSkipGram, summed
+from gravec.recipes.walk.base import SummedSkipGram
 
 
-class DeepWalk(WindowSkipGram):
+class DeepWalk(SummedSkipGram):
     """Skip-gram on random walks that step in proportion to edge weight.
 
     Nodes that walks visit close together get similar vectors, so it preserves communities at
@@ -31,5 +29,5 @@ class DeepWalk(WindowSkipGram):
 
     presets: ClassVar = {"paper": {"num_walks": 80, "walk_length": 40, "window": 10}}
 
-    def _embed(self, graph: Graph) -> Embedding:
-        return summed(graph.ids, self._trainer().train(self._walk_corpus(graph)))
+    def _biases(self) -> dict[str, float]:
+        return {}

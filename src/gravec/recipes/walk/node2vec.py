@@ -2,13 +2,11 @@
 
 from typing import ClassVar
 
-from gravec.embedding import Embedding
 from gravec.engines.walk import Bias
-from gravec.graph import Graph
-from gravec.recipes.walk.base import WindowSkipGram, summed
+from gravec.recipes.walk.base import SummedSkipGram
 
 
-class Node2Vec(WindowSkipGram):
+class Node2Vec(SummedSkipGram):
     """Skip-gram on walks that remember their last step.
 
     After t -> v, a walk takes v -> x in proportion to its weight times 1/p if x is t, 1 if there
@@ -39,9 +37,8 @@ class Node2Vec(WindowSkipGram):
     p: Bias = 1.0
     q: Bias = 1.0
 
-    def _embed(self, graph: Graph) -> Embedding:
-        corpus = self._walk_corpus(graph, p=self.p, q=self.q)
-        return summed(graph.ids, self._trainer().train(corpus))
+    def _biases(self) -> dict[str, float]:
+        return {"p": self.p, "q": self.q}
 
 
 class Node2VecPlus(Node2Vec):
@@ -66,6 +63,5 @@ class Node2VecPlus(Node2Vec):
 
     gamma: float = 0.0
 
-    def _embed(self, graph: Graph) -> Embedding:
-        corpus = self._walk_corpus(graph, p=self.p, q=self.q, gamma=self.gamma)
-        return summed(graph.ids, self._trainer().train(corpus))
+    def _biases(self) -> dict[str, float]:
+        return {**super()._biases(), "gamma": self.gamma}

@@ -1,0 +1,104 @@
+"""``gravec.info``."""
+
+from typing import Any
+
+import numpy as np
+
+from gravec import memory, registry
+from gravec.api.resolve import split_options
+from gravec.graph import Graph
+from gravec.io import read
+from gravec.parameters import Count, check, check_names
+
+
+def info(graph: Any, *, dim: Count = 128, **reading: Any) -> dict[str, Any]:
+    """How a graph was read, what it is like, and about what each method that suits it would cost.
+
+    The costs are for default settings on two cores, quickest first. Other keywords go to
+    ``gravec.read``.
+
+    >>> import gravec
+    >>> gravec.info(gravec.datasets.karate())["graph"]["degree"]
+    {'min': 1, 'median': 3.0, 'mean': 4.59, 'max': 17}
+    """
+    check(info, {"dim": dim}, "info")
+    check_names(split_options(reading)[1], ["dim"], "info")
+    graph = read(graph, **reading)
+    costs = [_cost(method, graph, dim) for method in registry.methods() if _suits(method, graph)]
+    return {
+        "reading": graph.reading,
+        "notes": list(graph.notes),
+        "graph": _shape(graph) | _extras(graph),
+        "methods": sorted(costs, key=lambda cost: (not cost["fits"], cost["seconds"])),
+    }
+
+
+def _shape(graph: Graph) -> dict[str, Any]:
+    matrix = graph.adjacency
+    outward, inward = np.diff(matrix.indptr), np.bincount(matrix.indices, minlength=graph.n_nodes)
+    sizes = np.bincount(graph.components)
+    facts: dict[str, Any] = {
+        "nodes": graph.n_nodes,
+        "edges": graph.n_edges,
+        "directed": graph.directed,
+        "weighted": graph.weighted,
+        "components": len(sizes),
+        "largest_component": int(sizes.max()),
+        "isolated": int(graph.isolated.sum()),
+        "self_loops": int(np.count_nonzero(matrix.diagonal())),
+    }
+    if graph.directed:
+        facts["sinks"] = int(((outward == 0) & (inward > 0)).sum())
+        facts |= {"out_degree": _summary(outward), "in_degree": _summary(inward)}
+    else:
+        facts["degree"] = _summary(outward)
+    if graph.weighted:
+        facts["weight"] = _summary(matrix.data)
+    return facts
+
+
+def _extras(graph: Graph) -> dict[str, Any]:
+    """Only what this graph has."""
+    labels, times = graph.labels, graph.times
+    facts = {
+        "signed": graph.signed,
+        "bipartite": graph.bipartite,
+        "node_types": graph.types and graph.types.counts(),
+        "relations": graph.relations and graph.relations.counts(),
+        "time": times is not None and len(times) and {"min": times.min(), "max": times.max()},
+        "hyperedges": graph.hyperedges and len(graph.hyperedges.ids),
+        "features": graph.features is not None and graph.features.shape[1],
+        "classes": labels and len(labels.classes),
+        "labelled_nodes": labels and int(np.count_nonzero(np.diff(labels.matrix.indptr))),
+        "split": {part: int(mask.sum()) for part, mask in graph.split.items()},
+        "attributes": list(graph.attributes),
+    }
+    return {name: fact for name, fact in facts.items() if fact}
+
+
+def _summary(values: np.ndarray) -> dict[str, float]:
+    middle = {"median": float(np.median(values)), "mean": float(f"{values.mean():.3g}")}
+    return {"min": values.min().item(), **middle, "max": values.max().item()}
+
+
+def _suits(method: registry.Method, graph: Graph) -> bool:
+    has_needs = all(getattr(graph, need) is not None for need in method.needs)
+    has_input = graph.adjacency.nnz or method.preserves == "features"
+    return has_needs and bool(has_input) and (method.takes("signs") or not graph.signed)
+
+
+def _cost(method: registry.Method, graph: Graph, dim: int) -> dict[str, Any]:
+    size = graph.n_nodes, graph.adjacency.nnz, dim
+    needed = int(method.cost.memory(*size))
+    has: dict[Any, bool] = {
+        "weights": graph.weighted,
+        "direction": graph.directed,
+        "features": graph.features is not None,
+    }
+    return {
+        "name": method.name,
+        "seconds": round(method.cost.seconds(*size), 2),
+        "bytes": needed,
+        "fits": memory.fits(needed),
+        "ignores": [trait for trait in has if has[trait] and not method.takes(trait)],
+    }

@@ -1,0 +1,126 @@
+"""Rows for new nodes, while the known rows stay as they are.
+
+At the optimum of a proximity method, a node's vector is, to first order, one linear map of the
+mean of its neighbours' vectors. For a spectral method that is exact, and the map divides by the
+eigenvalues: Nyström's formula. Plain averaging leaves the map out, which blurs everything but the
+strongest directions. Every known node is an example of the map, so it can be read from the vectors.
+"""
+
+import numpy as np
+from scipy import sparse
+
+from gravec.arrays import Array
+
+_SWEEPS = 10
+_EXAMPLES_PER_COLUMN = 64
+_NEAREST = 5
+
+
+def from_neighbours(
+    adjacency: sparse.csr_array, directed: bool, known: Array, tables: list[Array]
+) -> tuple[Array, list[Array]]:
+    """The unknown rows that have a path to a known one, and their values in each of ``tables``.
+
+    A table has a row per node and zeros in the unknown rows, which are overwritten. The first
+    table predicts them all.
+    """
+    sides = [adjacency, adjacency.T.tocsr()] if directed else [adjacency]
+    rows = _interpolate(sum(sides[1:], sides[0]), known, tables)
+    examples = np.flatnonzero(known)
+    examples = examples[:: max(len(examples) // (_EXAMPLES_PER_COLUMN * tables[0].shape[1]), 1)]
+    seen = [_means(side[examples], known) for side in sides]
+    linked = np.any([np.diff(side.indptr) > 0 for side in seen], axis=0)
+    examples, seen = examples[linked], [side[linked] for side in seen]
+    reached = known.copy()
+    reached[rows] = True
+    asked = [_means(side[rows], reached) for side in sides]
+
+    def describe(means: list[sparse.csr_array]) -> tuple[Array, Array]:
+        """The inputs of the map, and the plain averages that it corrects."""
+        inputs = [side @ tables[0] for side in means]
+        if not directed:
+            return inputs[0], np.hstack([inputs[0], *(means[0] @ table for table in tables[1:])])
+        present = np.stack([np.diff(side.indptr) > 0 for side in means], axis=1, dtype=np.float32)
+        both = _means(means[0] + means[1], reached)
+        return np.hstack([*inputs, present]), np.hstack([both @ table for table in tables])
+
+    (x, averages), (new_x, values) = describe(seen), describe(asked)
+    values += _ridge(x, np.hstack([table[examples] for table in tables]) - averages, new_x)
+    return rows, np.split(values, np.cumsum([table.shape[1] for table in tables[:-1]]), axis=1)
+
+
+def from_refit(refit: Array, known: Array, rows: Array, tables: list[Array]) -> list[Array]:
+    """Values for ``rows`` in each of ``tables``, from the vectors of a new fit of every node.
+
+    A linear map carries the new fit onto the known rows. What it gets wrong for a node's nearest
+    known nodes is then put right for the node too, which also suits layouts such as t-SNE's.
+    """
+    x, y = refit[known], np.hstack([table[known] for table in tables])
+    mapped = _ridge(x, y, refit)
+    nearest = nearest_rows(x, refit[rows], _NEAREST)
+    values = mapped[rows] + (y - mapped[known])[nearest].mean(axis=1)
+    return np.split(values, np.cumsum([table.shape[1] for table in tables[:-1]]), axis=1)
+
+
+def nearest_rows(table: Array, queries: Array, count: int) -> Array:
+    """For each query, the ``count`` nearest rows of ``table``."""
+    from sklearn.neighbors import NearestNeighbors
+
+    search = NearestNeighbors(n_neighbors=min(count, len(table))).fit(table)
+    return search.kneighbors(queries, return_distance=False)
+
+
+def _means(block: sparse.csr_array, usable: Array) -> sparse.csr_array:
+    """The float32 operator that takes each row's weighted mean over its usable neighbours."""
+    weights = block.data * usable[block.indices]
+    row = np.repeat(np.arange(block.shape[0]), np.diff(block.indptr))
+    totals = np.bincount(row, weights, block.shape[0])
+    weights = (weights / np.where(totals > 0, totals, 1)[row]).astype(np.float32)
+    means = sparse.csr_array((weights, block.indices, block.indptr), block.shape, copy=True)
+    means.eliminate_zeros()
+    return means
+
+
+def _interpolate(links: sparse.csr_array, known: Array, tables: list[Array]) -> Array:
+    """Give the unknown rows about the mean of their neighbours, and return those reached.
+
+    Each starts from the known neighbours of the nearest node that has any, so the length of a
+    chain does not matter.
+    """
+    from scipy.sparse.csgraph import dijkstra
+
+    rows = np.flatnonzero(~known)
+    block = links[rows]
+    anchors = _means(block, known)
+    frontier = np.flatnonzero(np.diff(anchors.indptr))
+    if not len(frontier):
+        return frontier
+    options = {"unweighted": True, "min_only": True, "return_predecessors": True}
+    source = dijkstra(block[:, rows], indices=frontier, **options)[2]
+    rows, block, source = rows[source >= 0], block[source >= 0], source[source >= 0]
+    means = _means(block, np.ones_like(known))
+    inner, outer = means[:, rows], means @ sparse.diags_array(known, dtype=np.float32)
+    for table in tables:
+        fixed, values = outer @ table, anchors[source] @ table
+        for _ in range(_SWEEPS):
+            values = fixed + inner @ values
+        table[rows] = values
+    return rows
+
+
+def _ridge(x: Array, y: Array, new_x: Array) -> Array:
+    """Predict by ridge regression, with the penalty that generalised cross-validation picks."""
+    if len(x) < 3 or not np.ptp(x, axis=0).any():
+        return np.zeros((len(new_x), y.shape[1]), np.float32)
+    x_mean, y_mean = x.mean(axis=0), y.mean(axis=0)
+    x, y = (x - x_mean).astype(np.float64), (y - y_mean).astype(np.float64)
+    spread, axes = np.linalg.eigh(x.T @ x)
+    spread, moments = np.maximum(spread, 0), axes.T @ (x.T @ y)
+    inverse = 1 / (spread + spread.mean() * np.logspace(-7, 4, 23)[:, None])
+    explained = (2 * inverse - spread * inverse**2) @ (moments**2).sum(axis=1)
+    # Each parameter is charged a little extra, or a fit through every example would look perfect.
+    freedom = len(x) - 1 - 1.4 * inverse @ spread
+    errors = np.maximum(np.vdot(y, y) - explained, 0) / np.maximum(freedom, 1e-9) ** 2
+    best = np.argmin(np.where(freedom > 0, errors, np.inf))
+    weights = axes @ (inverse[best][:, None] * moments)
+    return ((new_x - x_mean) @ weights + y_mean).astype(np.float32)

@@ -1,0 +1,128 @@
+"""Vectors for new nodes, beside old rows that stay as they are."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from gravec.arrays import Array, unit_rows
+from gravec.embedding import Embedding
+from gravec.engines.extension import from_neighbours, from_refit, nearest_rows
+from gravec.errors import InputError
+from gravec.estimator import Estimator
+from gravec.graph import Graph
+from gravec.messages import muted, note, warn
+
+
+def extend(embedding: Embedding, graph: Graph, estimator: Estimator | None) -> Embedding:
+    """``embedding`` with a row after its own for each new node of ``graph``.
+
+    ``estimator`` is the method that made it, if that is known.
+    """
+    if estimator and estimator.method.preserves == "signals":
+        raise InputError(
+            f"The rows of {estimator.method.name} are signals, so it cannot take nodes."
+        )
+    old_row = embedding.match_rows(graph.ids)
+    new = np.flatnonzero(old_row < 0)
+    if not len(new):
+        note("Every node of the graph has a vector already.")
+        return replace(embedding)
+    filled = on_graph(embedding, graph, estimator)
+    lost = filled.untrained[new]
+    if lost.any():
+        note(
+            f"{lost.sum():,} of {len(new):,} new nodes have no path to a known node. They have "
+            "zero vectors and the flag 'untrained'."
+        )
+    extended = np.zeros(len(embedding), bool)
+    flags = {**embedding.flags, "untrained": embedding.untrained}
+    flags.setdefault("extended", extended)
+    marks = {"untrained": lost, "extended": np.ones_like(lost)}
+    arrays = {n: np.concatenate([a, filled.arrays[n][new]]) for n, a in _per_row(embedding).items()}
+    same_type = embedding.ids.dtype == graph.ids.dtype
+    return replace(
+        embedding,
+        ids=np.concatenate([embedding.ids, graph.ids[new]], dtype=None if same_type else object),
+        vectors=np.vstack([embedding.vectors, filled.vectors[new]]),
+        arrays={**embedding.arrays, **arrays},
+        flags={
+            name: np.append(f, marks.get(name, np.zeros_like(lost))) for name, f in flags.items()
+        },
+    )
+
+
+def on_graph(embedding: Embedding, graph: Graph, estimator: Estimator | None = None) -> Embedding:
+    """An embedding with the rows of ``graph``: the known ones copied and the others folded in."""
+    old_row = embedding.match_rows(graph.ids)
+    known = (old_row >= 0) & ~embedding.untrained[old_row]
+    linear = "components" in embedding.arrays and graph.features is not None
+    if not known.any() and not linear:
+        raise InputError(
+            f"The graph and the vectors have no node in common: their ids are like "
+            f"{graph.ids[:3].tolist()} and {embedding.ids[:3].tolist()}."
+        )
+    parts = {"": embedding.vectors, **_per_row(embedding)}
+    parts = {name: part[old_row] for name, part in parts.items()}
+    for part in parts.values():
+        part[~known] = 0
+    tables = [part for part in parts.values() if part.dtype.kind == "f" and part.ndim == 2]
+
+    if linear:
+        rows = np.flatnonzero(~known)
+        values = [_projected(embedding, graph.features[rows])]
+    elif estimator and _looks_past_neighbours(estimator, graph):
+        _require_whole(embedding, known, estimator)
+        with muted():
+            refit = replace(estimator).fit(graph).embedding_
+        rows = np.flatnonzero(~known & ~refit.untrained)
+        values = from_refit(refit.vectors, known, rows, tables) if len(rows) else []
+    else:
+        if known.sum() < (~embedding.untrained).sum() / 2:
+            warn("The graph lacks most known nodes. The whole grown graph gives better vectors.")
+        rows, values = from_neighbours(abs(graph.adjacency), graph.directed, known, tables)
+
+    for table, value in zip(tables, values, strict=False):
+        lengths = np.linalg.norm(table[np.flatnonzero(known)[:100]], axis=1)
+        unit = not linear and np.allclose(lengths, 1, atol=1e-4)
+        table[rows] = unit_rows(value) if unit else value
+    others = [part for part in parts.values() if not any(part is table for table in tables)]
+    if others and len(rows):  # Such as a community: that of the nearest known node.
+        nearest = nearest_rows(parts[""][known], parts[""][rows], 1)[:, 0]
+        for part in others:
+            part[rows] = part[known][nearest]
+    known[rows] = True
+    vectors = parts.pop("")
+    return replace(
+        embedding, ids=graph.ids, vectors=vectors, arrays=parts, flags={"untrained": ~known}
+    )
+
+
+def _per_row(embedding: Embedding) -> dict[str, Array]:
+    shared = ("components", "mean")
+    arrays = embedding.arrays.items()
+    return {n: a for n, a in arrays if a.shape[:1] == (len(embedding),) and n not in shared}
+
+
+def _looks_past_neighbours(estimator: Estimator, graph: Graph) -> bool:
+    method = estimator.method
+    has_features = method.takes("features") and graph.features is not None
+    return method.preserves != "proximity" or has_features or "features" in method.needs
+
+
+def _require_whole(embedding: Embedding, known: Array, estimator: Estimator) -> None:
+    if known.sum() < (~embedding.untrained).sum() / 2:
+        raise InputError(
+            f"To extend {estimator.method.name}, give the whole grown graph. This one has only "
+            f"{known.sum():,} of the {len(embedding):,} known nodes."
+        )
+
+
+def _projected(embedding: Embedding, features: Array) -> Array:
+    components, mean = embedding.arrays["components"], embedding.arrays["mean"]
+    if features.shape[1] != len(mean):
+        raise InputError(
+            f"The vectors were made from {len(mean):,} features, but the graph has "
+            f"{features.shape[1]:,}."
+        )
+    placed = features @ components.T.astype(np.float64) - mean @ components.T
+    return np.pad(placed, ((0, 0), (0, embedding.dim - len(components))))
