@@ -3,7 +3,7 @@
 import math
 import types
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from numbers import Integral, Real
 from typing import Annotated, Any, Literal, Union, get_args, get_origin, get_type_hints
 
@@ -47,6 +47,12 @@ def check(owner: Any, values: Mapping[str, Any], name: str) -> None:
     for key, value in values.items():
         if not _accepts(hints[key], value):
             raise ParameterError(f"{name}: {key} must be {_describe(hints[key])}, not {value!r}.")
+
+
+def allowed_values(owner: Any) -> dict[str, str]:
+    """In words, what each parameter of a dataclass may be."""
+    hints = get_type_hints(owner, include_extras=True)
+    return {field.name: _describe(hints[field.name]) for field in fields(owner)}
 
 
 def check_names(given: Mapping[str, Any], known: Sequence[str], name: str) -> None:

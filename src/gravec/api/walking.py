@@ -16,6 +16,7 @@ from gravec.kernels import pool
 from gravec.messages import progress
 from gravec.parameters import Count, Jobs, Seed, check, check_names
 
+_SETTINGS = "walk_length", "num_walks", "p", "q", "seed", "n_jobs"
 _STEPS_AT_ONCE = 2**21
 
 
@@ -39,8 +40,8 @@ def walks(
     >>> gravec.walks(gravec.datasets.karate(), walk_length=5, num_walks=2).shape
     (68, 5)
     """
-    settings = _checked(walk_length, num_walks, p, q, seed, n_jobs)
-    check_names(split_options(reading)[1], list(settings), "walks")
+    values = walk_length, num_walks, p, q, seed, n_jobs
+    check_settings(**dict(zip(_SETTINGS, values, strict=True)), **split_options(reading)[1])
     graph = read(graph, **reading)
     count = num_walks * graph.n_nodes
     way_out = "Ask for fewer, or stream them to a file with `gravec walks`."
@@ -59,8 +60,7 @@ def walk_batches(
     seed: Seed = 0,
     n_jobs: Jobs = None,
 ) -> Iterator[Array]:
-    """The rows of ``walks``, a few at a time, in bounded memory."""
-    _checked(walk_length, num_walks, p, q, seed, n_jobs)
+    """The rows of ``walks``, a few at a time, for settings that ``check_settings`` passed."""
     count, batch = num_walks * graph.n_nodes, max(_STEPS_AT_ONCE // walk_length, 1)
     memory.require(4 * batch * walk_length, "A walk of that length", "Ask for shorter ones.")
     with pool.threads(n_jobs):
@@ -74,11 +74,9 @@ def walk_batches(
             advance(len(rows))
 
 
-def _checked(*values: Any) -> dict[str, Any]:
-    names = "walk_length", "num_walks", "p", "q", "seed", "n_jobs"
-    settings = dict(zip(names, values, strict=True))
+def check_settings(**settings: Any) -> None:
+    check_names(settings, _SETTINGS, "walks")
     check(walks, settings, "walks")
-    return settings
 
 
 def _walker(graph: Graph, p: float, q: float) -> Walker:

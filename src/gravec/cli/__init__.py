@@ -1,1 +1,59 @@
-"""The `gravec` command."""
+"""The `gravec` command. Its modules import nothing heavy until a command runs."""
+
+import sys
+import warnings
+from typing import Annotated, Any
+
+import typer
+
+import gravec
+from gravec.cli import embed, info, methods, update, walks
+from gravec.errors import GravecError, GravecWarning
+
+COMMANDS = (
+    embed.embed,
+    info.info,
+    update.extend,
+    update.refit,
+    update.align,
+    update.drift,
+    walks.walks,
+    methods.methods,
+)
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+for _command in COMMANDS:
+    app.command()(_command)
+
+
+@app.callback(invoke_without_command=True)
+def _root(
+    version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+) -> None:
+    """Any graph in, vectors out. Try: gravec embed karate -o karate.parquet"""
+    if version:
+        print(f"gravec {gravec.__version__}")
+        raise typer.Exit
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Run a command. A user's mistake ends in one message and no traceback."""
+    sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
+    with warnings.catch_warnings():
+        warnings.simplefilter("default", GravecWarning)
+        warnings.showwarning = _show_warning
+        try:
+            app(arguments, prog_name="gravec")
+        except (GravecError, OSError, MemoryError) as error:
+            print(f"Error: {str(error) or 'out of memory.'}", file=sys.stderr)
+            sys.exit(1)
+
+
+def _show_warning(message: Any, *where: Any, **more: Any) -> None:
+    print(f"Warning: {message}", file=sys.stderr)

@@ -17,14 +17,19 @@ from gravec.io import arrow
 _FORMULA = re.compile(r"(?![+-]\d*\.?\d+([eE][+-]?\d+)?\Z|@[\w.]+\Z)(\s*[=+\-@]|[\t\r])")
 
 
-def as_texts(ids: Array, forbidden: str = "", name: str = "This format") -> list[str]:
+def as_texts(
+    ids: Array,
+    forbidden: str = "",
+    name: str = "This format",
+    way_out: str = "Use .parquet or .csv.",
+) -> list[str]:
     """``str`` of each id. Refuses ids that collide or that match the pattern ``forbidden``."""
     texts = [str(node) for node in ids.tolist()]
     if len(set(texts)) < len(texts):
         twice = Counter(texts).most_common(1)[0][0]
         raise InputError(f"Two ids would both be written as {twice!r}. Use .parquet.")
     if forbidden and (bad := next(filter(re.compile(forbidden).search, texts), None)) is not None:
-        raise InputError(f"{name} cannot hold the id {bad!r}. Use .parquet or .csv.")
+        raise InputError(f"{name} cannot hold the id {bad!r}. {way_out}")
     return texts
 
 

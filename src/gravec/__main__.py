@@ -1,0 +1,3 @@
+from gravec.cli import main
+
+main()

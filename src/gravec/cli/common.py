@@ -1,0 +1,105 @@
+"""The arguments that commands share, and how results are printed."""
+
+import json
+import math
+from ast import literal_eval
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+import gravec
+from gravec.errors import ParameterError
+from gravec.messages import note
+
+if TYPE_CHECKING:
+    from gravec.embedding import Embedding
+
+
+def _set_quiet(quiet: bool) -> bool:
+    gravec.set_quiet(quiet)
+    return quiet
+
+
+VectorsFile = Annotated[Path, Argument(metavar="VECTORS", help="A file of vectors.")]
+Output = Annotated[
+    Path,
+    Option(
+        "-o",
+        "--output",
+        help="Where to write: .parquet keeps everything; .csv, .tsv, .npz, .emb, .bin and "
+        ".projector hold ids and vectors.",
+    ),
+]
+MethodName = Annotated[str, Option("-m", "--method", help="A name from `gravec methods`.")]
+Dim = Annotated[int | None, Option("-d", "--dim", help="The width of the vectors. [default: 128]")]
+Seed = Annotated[int | None, Option(help="Fixes every random choice. [default: 0]")]
+Threads = Annotated[int | None, Option(help="How many to use. [default: every CPU]")]
+Settings = Annotated[
+    list[str] | None,
+    Option("--set", metavar="NAME=VALUE", help="A parameter; `gravec methods NAME` lists them."),
+]
+Json = Annotated[bool, Option("--json", help="Print JSON.")]
+Quiet = Annotated[bool, Option("--quiet", callback=_set_quiet, help="No notes or progress.")]
+
+
+def keywords(settings: list[str] | None = None, **flags: Any) -> dict[str, Any]:
+    """The values of ``--set`` and of the flags that were given, as Python keywords."""
+    given = {name: value for name, value in flags.items() if value is not None}
+    for setting in settings or ():
+        name, equals, text = (part.strip() for part in setting.partition("="))
+        if not (name and equals):
+            raise ParameterError(f"--set takes NAME=VALUE, such as p=0.5, not {setting!r}.")
+        name = name.replace("-", "_")
+        if name in given:
+            raise ParameterError(f"{name} is given twice.")
+        given[name] = parse_value(text)
+    return given
+
+
+def parse_value(text: str) -> Any:
+    """A number, a boolean, None or a list with commas; anything else stays text."""
+    words = {"true": True, "false": False, "none": None}
+    if text.lower() in words:
+        return words[text.lower()]
+    try:
+        return literal_eval(text)
+    except (ValueError, SyntaxError):
+        return [parse_value(part.strip()) for part in text.split(",")] if "," in text else text
+
+
+def check_output(output: Path, *inputs: Any) -> None:
+    """Refuse, before any work, an output that cannot be written or would replace an input."""
+    from gravec import io
+
+    refuse_overwrite(output, *inputs)
+    io.check_output(output)
+
+
+def refuse_overwrite(output: Path, *inputs: Any) -> None:
+    for given in inputs:
+        if output.exists() and Path(given).exists() and output.samefile(given):
+            raise ParameterError(f"{output} is an input. Choose another name for the output.")
+
+
+def save(embedding: "Embedding", output: Path) -> None:
+    embedding.save(output)
+    note(f"Wrote {len(embedding):,} vectors of {embedding.dim} dimensions to {output}.")
+
+
+def print_json(value: Any) -> None:
+    print(json.dumps(value, indent=2, ensure_ascii=False, default=str))
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    """Columns lined up with spaces. Control characters in a cell are shown, not obeyed."""
+
+    def text(cell: Any) -> str:
+        shown = f"{cell:.4g}" if isinstance(cell, float) and math.isfinite(cell) else str(cell)
+        return shown if shown.isprintable() else repr(shown)
+
+    lines = [[text(cell) for cell in row] for row in (header, *rows) if row]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    for line in lines:
+        print("  ".join(map(str.ljust, line, widths)).rstrip())

@@ -1,0 +1,39 @@
+"""``gravec embed``."""
+
+from typing import Annotated
+
+from typer import Option
+
+import gravec
+from gravec.cli import common
+from gravec.cli.reading import GraphFile, Reader, reads_graph
+
+
+@reads_graph
+def embed(
+    read: Reader,
+    graph: GraphFile,
+    output: common.Output,
+    method: common.MethodName = "auto",
+    dim: common.Dim = None,
+    settings: common.Settings = None,
+    preset: Annotated[str | None, Option(help="Named settings, such as paper.")] = None,
+    task: Annotated[str | None, Option(help="What auto should aim at: node or link.")] = None,
+    seed: common.Seed = None,
+    threads: common.Threads = None,
+    device: Annotated[str | None, Option(help="Where to compute. [default: cpu]")] = None,
+    quiet: common.Quiet = False,
+) -> None:
+    """Write a vector for each node of a graph."""
+    from gravec.api.resolve import estimator_for
+    from gravec.io import check_output
+
+    params = common.keywords(
+        settings, dim=dim, seed=seed, n_jobs=threads, device=device, preset=preset
+    )
+    estimator = estimator_for(method, **params)
+    common.check_output(output, graph, *read.side_files)
+    loaded = read(graph)
+    if estimator.method.preserves != "signals":
+        check_output(output, loaded.ids)
+    common.save(gravec.embed(loaded, estimator, task=task), output)
