@@ -36,7 +36,7 @@ def draw(table: Array, start: int, stop: int, u: float) -> int:
     scaled = u * (stop - start)
     slot = int(scaled)
     if len(table):
-        entry = table[start + slot]
+        entry = table[np.uint64(start + slot)]
         slot = choose(scaled - slot < entry.keep, slot, entry.other)
     return start + slot
 

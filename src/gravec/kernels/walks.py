@@ -11,6 +11,7 @@ from gravec.arrays import Array
 from gravec.kernels.alias import draw
 from gravec.kernels.jit import inline, kernel
 from gravec.kernels.random import stream, uniform
+from gravec.kernels.simd import scalar
 
 TOGETHER = 64
 
@@ -18,9 +19,10 @@ TOGETHER = 64
 @inline
 def step(indptr: Array, indices: Array, table: Array, node: int, u: float) -> int:
     """A neighbour drawn in proportion to its weight, or -1 at or after a dead end."""
-    if node < 0 or indptr[node] == indptr[node + 1]:
+    if node < 0:
         return -1
-    return indices[draw(table, indptr[node], indptr[node + 1], u)]
+    start, stop = scalar(indptr, node), scalar(indptr, node + 1)
+    return scalar(indices, draw(table, start, stop, u)) if start < stop else -1
 
 
 @kernel
@@ -29,15 +31,18 @@ def first_order(
 ) -> None:
     """Continue ``walks`` (count x length) from their first column."""
     count, length = walks.shape
-    streams = np.empty(TOGETHER, np.uint64)
+    streams, draws = np.empty(TOGETHER, np.uint64), np.empty(TOGETHER)
+    nodes = np.empty(TOGETHER, np.int32)
     for base in range(0, count, TOGETHER):
-        lanes = min(TOGETHER, count - base)
-        for lane in range(lanes):
-            streams[lane] = stream(seed, first + base + lane)
+        block = walks[base : base + TOGETHER]
+        for lane in range(len(block)):
+            streams[lane], nodes[lane] = stream(seed, first + base + lane), block[lane, 0]
         for at in range(1, length):
-            for lane in range(lanes):
-                node, u = walks[base + lane, at - 1], uniform(streams[lane], at)
-                walks[base + lane, at] = step(indptr, indices, table, node, u)
+            for lane in range(len(block)):  # A loop of its own, so that it is vectorised.
+                draws[lane] = uniform(streams[lane], at)
+            for lane in range(len(block)):
+                nodes[lane] = step(indptr, indices, table, nodes[lane], draws[lane])
+                block[lane, np.uint64(at)] = nodes[lane]
 
 
 @kernel
