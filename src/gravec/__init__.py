@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from gravec.graph import Graph as Graph
     from gravec.io import load as load
     from gravec.io import read as read
+    from gravec.io import read_collection as read_collection
 
 __version__ = "0.1.0"
 
@@ -45,6 +46,7 @@ _HOMES = {
     "info": "api.describing",
     "load": "io",
     "read": "io",
+    "read_collection": "io",
     "refit": "api.updating",
     "refine": "api",
     "training_graph": "api.evaluation",

@@ -9,6 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from gravec.arrays import Array
+from gravec.graph import foreign
 from gravec.graph.adjacency import adjacency_of, clique_expansion, symmetric
 from gravec.graph.parts import Categories, Edges, Hyperedges, Labels, padded, subset
 from gravec.ids import HasIds, id_array
@@ -233,6 +234,18 @@ class Graph(HasIds):
         edges = None if self.edges is None else replace(self.edges, weights=None)
         groups = None if self.hyperedges is None else replace(self.hyperedges)
         return replace(self, adjacency=ones, edges=edges, hyperedges=groups)
+
+    def to_scipy(self) -> sparse.csr_array:
+        """A copy of the adjacency, whose rows follow ``ids``."""
+        return self.adjacency.copy()
+
+    def to_networkx(self) -> Any:
+        """A NetworkX graph with the ids, node attributes, types, weights, times and relations."""
+        return foreign.to_networkx(self)
+
+    def to_pyg(self) -> Any:
+        """A PyTorch Geometric ``Data``. Its ``ids`` lists the id of each row."""
+        return foreign.to_pyg(self)
 
     def kinds(self) -> list[str]:
         """The words that describe this graph, such as ``["directed", "signed", "timed"]``."""

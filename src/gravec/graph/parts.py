@@ -65,6 +65,15 @@ class Edges:
     def __getitem__(self, index: Any) -> Self:
         return type(self)(**{name: subset(part, index) for name, part in vars(self).items()})
 
+    def mirrored(self, which: Any = True) -> Self:
+        """These edges, then the reverse of each, or of those that a mask selects. Loops once."""
+        back = np.flatnonzero(which & (self.sources != self.targets))
+        return replace(
+            self[np.concatenate([np.arange(len(self)), back])],
+            sources=np.concatenate([self.sources, self.targets[back]]),
+            targets=np.concatenate([self.targets, self.sources[back]]),
+        )
+
     @property
     def plain(self) -> bool:
         """Whether an adjacency matrix can hold all that this table says."""

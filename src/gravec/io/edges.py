@@ -1,7 +1,8 @@
 """From a table of edges to a graph: filter the rows, number the nodes, merge the repeats."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
@@ -39,6 +40,22 @@ class Source:
     directed: bool | None = None
     edge_features: Any = None
 
+    @classmethod
+    def between(
+        cls,
+        nodes: Graph,
+        sources: Array,
+        targets: Array,
+        columns: Mapping[str, Any],
+        directed: bool | None,
+        name: str,
+    ) -> Self:
+        """From rows of ``nodes``, and columns with a value per edge."""
+        others = {key: cells for key, cells in columns.items() if key not in ("source", "target")}
+        table = Table.of(name, {"source": sources, "target": targets, **others})
+        table.locate = lambda i: f"edge {tuple(nodes.ids[[sources[i], targets[i]]].tolist())}"
+        return cls(table, nodes, directed)
+
 
 def build(source: Source, options: Options, log: Log) -> Graph:
     table, nodes = source.table, source.nodes
@@ -62,7 +79,7 @@ def build(source: Source, options: Options, log: Log) -> Graph:
     log.facts["columns"] = columns
     _note_unused(table, used, "weight" in roles.columns, log)
 
-    extras = _extras(table, columns, nodes is not None, options, log)
+    extras = _extras(table, columns, options)
     directed = roles.directed if source.directed is None else source.directed
     both_ways = None
     if "direction" in columns:
@@ -82,7 +99,8 @@ def build(source: Source, options: Options, log: Log) -> Graph:
     table.columns = {}  # The text is the largest thing in memory, and has now been read.
     mirrors = 0
     if directed and both_ways is not None:
-        edges, mirrors = _mirrored(edges, both_ways)
+        edges = edges.mirrored(both_ways)
+        mirrors = len(edges) - len(sources)
     graph = _merge(replace(nodes, directed=directed), edges, table, options, log)
     log.count("kept", graph.n_edges - mirrors)
     return graph
@@ -132,22 +150,10 @@ def _note_unused(table: Table, used: set[str], weighted: bool, log: Log) -> None
         log.note(f"{table.name}: left out the columns {listed(unused, 5)}.{way}")
 
 
-def _extras(
-    table: Table, columns: dict[str, str], listed_nodes: bool, options: Options, log: Log
-) -> dict[str, Any]:
+def _extras(table: Table, columns: dict[str, str], options: Options) -> dict[str, Any]:
     extras: dict[str, Any] = {}
     if (name := columns.get("weight")) is not None:
         weights = values.numbers(table, name, options)
-        if (
-            listed_nodes
-            and (
-                absent := encode(table[name])[1][0] < 0
-                if isinstance(table[name], np.ndarray)
-                else np.zeros(0, bool)
-            ).any()
-        ):
-            log.note(f"{table.name}: {plural(absent.sum(), 'edge')} with no {name!r} weigh 1.")
-            weights = np.where(absent, 1, weights)
         way_out = f"Correct it, or ignore the weights with {hint('weight', False)}."
         extras["weights"] = values.finite(table, name, weights, "finite number", way_out)
     if (name := columns.get("time")) is not None:
@@ -225,15 +231,6 @@ def _two_sided(nodes: Graph, sources: Array, targets: Array) -> Graph:
             "Give the two types in a 'type' column of nodes=."
         )
     return replace(nodes, types=Categories(id_array(["source", "target"]), codes))
-
-
-def _mirrored(edges: Edges, both_ways: Array) -> tuple[Edges, int]:
-    """The edges, and the reverse of those that run both ways in a directed graph."""
-    back = np.flatnonzero(both_ways & (edges.sources != edges.targets))
-    sources = np.concatenate([edges.sources, edges.targets[back]])
-    targets = np.concatenate([edges.targets, edges.sources[back]])
-    doubled = edges[np.concatenate([np.arange(len(edges)), back])]
-    return replace(doubled, sources=sources, targets=targets), len(back)
 
 
 def _merge(nodes: Graph, edges: Edges, table: Table, options: Options, log: Log) -> Graph:

@@ -1,6 +1,7 @@
 """Tables of features to matrices, and matrices to nearest-neighbour graphs."""
 
 from dataclasses import replace
+from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,36 @@ from gravec.io.tables import Table, names, values
 from gravec.io.tables.coding import categories, encode
 
 MISSING = frozenset(["na", "n/a", "#n/a", "nan", "null", "none", "?", "-"])
+_ANSWERS = ("label", "labels", "class", "target", "split")
 _LARGEST_INDEX = 2**24
+
+
+def feature_graph(table: Table, options: Options, log: Log) -> Graph:
+    """A node for each row of a table, in its order, and no edges."""
+    if not len(table):
+        raise InputError(f"{table.name} has no rows.")
+    first = table.head(table.names[0], len(table))
+    titled = table.header and names.key(table.names[0]) in ("", *names.NODE.split())
+    numbers = values.numbers(table, table.names[0], options)
+    whole = not table.header and table.delimiter and all(str(cell).isdecimal() for cell in first)
+    distinct = not isinstance(first[0], list) and len(set(first)) == len(first)
+    key = table.names[0] if titled or (distinct and (whole or np.isnan(numbers).all())) else ""
+    if not (key := key or names.find(table.names, "id node nodeid") or ""):
+        ids = np.arange(len(table)) if table.index is None else table.index
+        table = replace(table, columns={**Table.of("", {"<id>": ids}).columns, **table.columns})
+    elif not titled:
+        log.note(f"{table.name}: took column {key!r} for the ids.")
+    nodes = categories(table, key := key or "<id>", "id")
+    order = np.argsort(np.unique(nodes.codes, return_index=True)[1])
+    rows = np.argsort(order)[nodes.codes]
+    asked = [side for side in (options.labels, options.split) if isinstance(side, str)]
+    answers = [name for name in table.names if name in asked or names.key(name) in _ANSWERS]
+    attributes = {name: id_array(table.head(name, len(table))) for name in answers}
+    table.columns = {name: cells for name, cells in table.columns.items() if name not in asked}
+    matrix, titles = features_of(table, key, rows, len(order), options, log)
+    log.facts.pop("lines", None)
+    parts = {"features": matrix, "feature_names": titles, "attributes": attributes}
+    return Graph.of_nodes(nodes.names[order], **parts)
 
 
 def features_of(
@@ -33,7 +63,8 @@ def features_of(
         order = np.argsort(rows, kind="stable")
         again = order[1:][np.diff(rows[order]) == 0].min()
         raise table.error(again, "this node already has a row of features.")
-    answers = ("label", "labels", "class", "target", "split")
+    shared = isinstance(options.labels, str | PathLike) and str(options.labels) == table.name
+    answers = (*_ANSWERS, *names.LABEL.split()) if shared else _ANSWERS
     if held := [name for name in others if names.key(name) in answers]:
         log.note(f"{table.name}: {listed(held)} would give away the answer, so it is no feature.")
     matrix, titles = matrix_of(table, [n for n in others if n not in held], options, log)

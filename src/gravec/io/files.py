@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+from scipy import sparse
 
 from gravec import memory
 from gravec.arrays import Array
@@ -134,6 +135,33 @@ def npz_arrays(data: bytes, name: str) -> dict[str, Array]:
         for member, content in members.items()
         if b"'descr': '|O'" not in content[:64]
     }
+
+
+def npz_matrices(file: File) -> dict[str, Any]:
+    """The arrays of an npz file, with the parts of each sparse matrix put together."""
+    arrays: dict[str, Any] = npz_arrays(file.data, file.name)
+    if {"format", "shape"} <= set(arrays):
+        return validated({"adj": sparse.load_npz(BytesIO(file.data))})
+    for stem in [key.removesuffix("indptr") for key in arrays if key.endswith("indptr")]:
+        *parts, shape = (arrays.pop(stem + key) for key in ("data", "indices", "indptr", "shape"))
+        arrays[stem.rstrip("_.")] = sparse.csr_array(tuple(parts), tuple(shape))
+    return validated(arrays)
+
+
+def only_matrix(file: File) -> Any:
+    with parsing(file.name, "a matrix"):
+        arrays = npz_matrices(file) if file.suffix == ".npz" else {"": np.load(BytesIO(file.data))}
+    if len(arrays) != 1:
+        raise InputError(f"{file.name} must hold one matrix, but it has {list(arrays)}.")
+    return arrays.popitem()[1]
+
+
+def validated(variables: dict[str, Any]) -> dict[str, Any]:
+    """SciPy trusts the indices of a sparse matrix, and those of a damaged file would crash it."""
+    for value in variables.values():
+        if hasattr(value, "check_format"):
+            value.check_format()
+    return variables
 
 
 @contextmanager

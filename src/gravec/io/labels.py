@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from gravec.arrays import Array
+from gravec.arrays import Array, as_dense
 from gravec.errors import InputError
 from gravec.graph import Labels
 from gravec.ids import id_array
@@ -51,6 +51,18 @@ def labels_of(table: Table, key: str, rows: Array, n: int, options: Options, log
         flat = Table.of(table.name, {name: [label for group in each for label in group]})
         distinct, (codes,) = encode(flat[name])
     return _labels(distinct, rows[codes >= 0], codes[codes >= 0], n)
+
+
+def labels_of_array(array: Any) -> Labels:
+    """From a 0/1 column per class, or from a class per row, where NaN or a negative is none."""
+    if array.ndim == 2 and array.shape[1] > 1:
+        if not np.isin(array.data if sparse.issparse(array) else array, (-1, 0, 1)).all():
+            raise InputError("A matrix of labels needs a column of 0 and 1 for each class.")
+        return Labels(id_array(range(array.shape[1])), sparse.csr_array(array > 0))
+    flat = np.ravel(as_dense(array))
+    rows = np.flatnonzero((flat >= 0) | np.isin(flat, (-1, 1)).all())  # Two classes may be ±1.
+    classes, codes = np.unique(flat[rows], return_inverse=True)
+    return _labels(classes, rows, codes, len(flat))
 
 
 def _members(cell: Any) -> list[Any]:

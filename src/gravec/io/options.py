@@ -7,10 +7,12 @@ from typing import Any, Literal
 import numpy as np
 
 from gravec import messages
+from gravec.errors import ParameterError
 from gravec.graph.merging import MergeRule
 from gravec.parameters import Count, check
 
 ColumnName = str | int | None
+LAYOUTS = ("edges", "hyperedges", "features", "matrix")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,6 +47,18 @@ class Options:
     def __post_init__(self) -> None:
         if given := self.given():
             check(Options, given, "read")
+
+    @property
+    def layout(self) -> str | None:
+        """What the user says that a table or an array holds."""
+        if self.format in LAYOUTS:
+            return self.format
+        return None if self.knn is None else "features"
+
+    def refuse(self, subject: str, *names: str) -> None:
+        """Raise if any of these options is given, since it would have no effect."""
+        if given := self.given(*names):
+            raise ParameterError(f"{' and '.join(given)} cannot apply to {subject}.")
 
     def but(self, **changes: Any) -> "Options":
         return replace(self, **changes)

@@ -7,9 +7,9 @@ from typing import Any, Literal
 from gravec.errors import InputError, ParameterError
 from gravec.graph import Graph
 from gravec.graph.merging import MergeRule
-from gravec.io import inputs, sides
+from gravec.io import folders, formats, inputs, sides
 from gravec.io.features import neighbour_graph
-from gravec.io.options import ColumnName, Log, Options, plural
+from gravec.io.options import LAYOUTS, ColumnName, Log, Options, plural
 
 
 def read(
@@ -87,11 +87,14 @@ def read(
     if data is None:
         if features is None:
             raise InputError("There is nothing to read: pass a graph, or features=.")
-        data, options = features, replace(options, features=None, format="features")
+        data, options = features, options.but(features=None, format="features")
     if options.given("knn_metric") and knn is None:
         raise ParameterError("knn_metric needs knn, the number of neighbours.")
-    log = Log()
-    options = inputs.with_folder(data, options, log)
+    if format is not None and format not in (known := (*LAYOUTS, *formats.NAMES)):
+        raise ParameterError(f"There is no format {format!r}. There are: {', '.join(known)}.")
+    log = Log(list(data.notes)) if isinstance(data, Graph) else Log()
+    if folders.is_folder(data):
+        options = options.but(**folders.side_files(data) | options.given(*sides.SIDES))
     graph = sides.join(inputs.graph_of(data, options, log), options, log)
     if knn is not None:
         graph = neighbour_graph(graph, knn, options)

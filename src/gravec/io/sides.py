@@ -10,16 +10,19 @@ import numpy as np
 from scipy import sparse
 
 from gravec.arrays import Array
+from gravec.embedding import Embedding
 from gravec.errors import InputError, ParameterError, suggestion
 from gravec.graph import Categories, Graph
 from gravec.ids import id_array
 from gravec.io import arrow, files
 from gravec.io.features import checked, features_of, matrix_of, placed
-from gravec.io.labels import labels_of, split_of
+from gravec.io.labels import labels_of, labels_of_array, split_of
 from gravec.io.options import Log, Options, listed, plural
 from gravec.io.tables import Table, names
 from gravec.io.tables.coding import encode, require_filled
-from gravec.io.tables.opening import table_of
+from gravec.io.tables.delimited import RaggedError
+from gravec.io.tables.opening import file_table, table_of
+from gravec.io.tables.ragged import Lines
 
 SIDES = ("nodes", "features", "labels", "split")
 
@@ -31,9 +34,9 @@ def join(graph: Graph, options: Options, log: Log) -> Graph:
     return graph
 
 
-def types_of(table: Table, name: str) -> Categories:
+def types_of(cells: Array) -> Categories:
     """Node types from a column. A node with none has the type ``"other"``."""
-    kinds, (codes,) = encode(table[name])
+    kinds, (codes,) = encode(cells)
     if codes.min(initial=0) < 0:
         kinds, codes = id_array([*kinds.tolist(), "other"]), np.where(codes < 0, len(kinds), codes)
     return Categories(kinds, codes.astype(np.int32))
@@ -44,11 +47,15 @@ class _Join:
         self.graph, self.side, self.options, self.log = graph, side, options, log
 
     def run(self, data: Any) -> Graph:
-        if self.side == "features" and _is_matrix(data):
-            matrix = checked(data)
-            rows = self._positions(matrix.shape[0])
-            features = placed(matrix, rows, self.graph.n_nodes)
-            return replace(self.graph, features=features, feature_names=None)
+        if files.is_file(data) and not self._attributes(data):
+            data = files.load(data)
+            data = files.only_matrix(data) if data.suffix in (".npy", ".npz") else data
+        elif isinstance(data, Embedding):
+            data = data.to_arrow().select(["id", "vector"])
+        elif hasattr(data, "detach"):
+            data = data.detach().cpu().to_dense().numpy()
+        if _is_matrix(data) and (self.side == "features" or np.ndim(data) == 2):
+            return self._with_matrix(data)
         table, key, rows = self._table(data)
         graph, n = self.graph, self.graph.n_nodes
         if self.side == "nodes":
@@ -63,6 +70,19 @@ class _Join:
             features, titles = matrix_of(table, table.names, self.options, self.log)
         return replace(graph, features=features, feature_names=titles)
 
+    def _with_matrix(self, data: Any) -> Graph:
+        if self.side == "features":
+            matrix = checked(data)
+            rows = self._positions(matrix.shape[0])
+            features = placed(matrix, rows, self.graph.n_nodes)
+            return replace(self.graph, features=features, feature_names=None)
+        if self.side != "labels":
+            raise InputError(f"{self.side}= must be a table, a dict or a flat list.")
+        labels = labels_of_array(data if sparse.issparse(data) else np.asarray(data))
+        rows = self._positions(labels.matrix.shape[0])
+        matrix = placed(labels.matrix, rows, self.graph.n_nodes).astype(bool)
+        return replace(self.graph, labels=replace(labels, matrix=matrix))
+
     def _table(self, data: Any) -> tuple[Table, str, Array]:
         """The table, its column of ids if it has one, and the graph's row for each of its rows."""
         name, graph = f"{self.side}=", self.graph
@@ -73,20 +93,30 @@ class _Join:
             table = self._from_mapping(data, name)
         elif _is_sequence(data) and self.side == "nodes":
             table = Table.of(name, {"id": data})
-        elif _is_sequence(data) or _is_matrix(data):
-            dense = data.toarray() if sparse.issparse(data) else data
-            columns: Any = (
-                dict(enumerate(np.asarray(dense).T)) if _is_matrix(data, 2) else {name: data}
-            )
-            table = Table.of(name, columns)
+        elif _is_sequence(data):
+            table = Table.of(name, {name: data})
             return table, "", self._positions(len(table))
         else:
-            options = Options(encoding=self.options.encoding)
-            table = table_of(data, name, options, Log(self.log.notes), self._by_text)
+            table = self._from_file_or_frame(data, name)
         if not len(table):
             raise InputError(f"{table.name} has no rows.")
         key = self._key(table)
         return self._matched(table, key)
+
+    def _from_file_or_frame(self, data: Any, name: str) -> Table:
+        options, log = Options(encoding=self.options.encoding), Log(self.log.notes)
+        if not isinstance(data, files.File):
+            return table_of(data, name, options, log, self._by_text)
+        try:
+            return file_table(data, options, log, self._by_text)
+        except RaggedError:
+            lines = Lines(data, options, log, "\t,")
+            if self.side != "labels" or next(iter(lines))[0] not in self._by_text:
+                raise
+        for node, *labels in lines:  # A node and all its labels on each line.
+            for label in labels:
+                lines.add(node=node, label=label)
+        return lines.table()
 
     def _attributes(self, data: Any) -> list[str]:
         """The node attributes that ``data`` names, if that is what it does."""
@@ -260,29 +290,20 @@ class _Join:
                 column[column == ""] = None
         kind = "~label" if "~label" in attributes else names.find([*attributes], names.NODE_TYPE)
         if kind is not None and not self._paired:
-            graph = replace(graph, types=types_of(Table.of("", {kind: attributes[kind]}), kind))
+            graph = replace(graph, types=types_of(attributes[kind]))
         return replace(graph, attributes=graph.attributes | attributes)
 
 
-def _is_matrix(data: Any, least: int = 1) -> bool:
-    """A sparse matrix, or an array or tensor of numbers with at least so many dimensions."""
-    if sparse.issparse(data):
-        return True
-    if isinstance(data, list):
-        return (
-            bool(data) and isinstance(data[0], list | np.ndarray) and least == 1 and _numeric(data)
-        )
-    bare = hasattr(data, "ndim") and not hasattr(data, "iloc") and not hasattr(data, "columns")
-    return bare and data.ndim >= least and _numeric(data)
-
-
-def _numeric(data: Any) -> bool:
-    return np.asarray(data[0]).dtype.kind in "biuf" if len(data) else False
+def _is_matrix(data: Any) -> bool:
+    """A sparse matrix, an array of numbers, or a list of equal rows of numbers."""
+    if isinstance(data, list) and data and isinstance(data[0], list | np.ndarray):
+        return len({np.shape(row) for row in data}) == 1 and _is_matrix(np.asarray(data[0]))
+    return sparse.issparse(data) or (isinstance(data, np.ndarray) and data.dtype.kind in "biuf")
 
 
 def _is_sequence(data: Any) -> bool:
     """A flat run of values with no ids of their own."""
-    if files.is_file(data) or hasattr(data, "iloc"):
+    if hasattr(data, "iloc"):
         return False
     if isinstance(data, list | tuple | set | range):
         return not any(isinstance(item, tuple | Mapping) for item in data)

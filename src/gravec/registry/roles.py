@@ -12,7 +12,9 @@ METHODS = [
         "Walks between nodes whose surroundings have similar degrees",
         preserves="roles",
         promises=("thread-stable",),
-        cost=Cost(tables=3, node_bytes=6000, edge_bytes=300, node_seconds=1.4e-4, edge_seconds=6e-6),
+        cost=Cost(
+            tables=3, node_bytes=6000, edge_bytes=300, node_seconds=1.4e-4, edge_seconds=6e-6
+        ),
     ),
     Method(
         "role2vec",

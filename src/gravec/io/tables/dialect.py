@@ -72,7 +72,7 @@ def sniff(
     if not content:
         return None
     sample = list(content.values())
-    delimiter = _named(delimiter) if delimiter else _vote(sample, ids is not None)
+    delimiter = named_separator(delimiter) if delimiter else _vote(sample, ids is not None)
     quoted = _well_quoted(sample, delimiter)
     rows = {number: split_line(line, delimiter, quoted) for number, line in content.items()}
     width = _usual_width([row for row in rows.values() if not _marked(row)] or [*rows.values()])
@@ -89,12 +89,13 @@ def sniff(
         width = _usual_width(rest) if rest and len(top) != width else width
     else:
         named = _commented_header(comments[-1], delimiter, width) if comments and guessed else None
-    sure = bool(names.ends(top)) if header else named is not None or any(map(is_number, top[:2]))
+    usual = names.ends(top) or all(map(names.is_usual, top))
+    sure = bool(usual) if header else named is not None or any(map(is_number, top[:2]))
     start = first + bool(header)
     return Dialect(delimiter, quoted, width, start, named, comments, titles, guessed and not sure)
 
 
-def _named(delimiter: str) -> str:
+def named_separator(delimiter: str) -> str:
     by_name = {name: mark for mark, name in SEPARATORS.items()} | {"\\t": "\t"}
     mark = by_name.get(delimiter, delimiter)
     if len(mark.encode()) != 1 or mark in '\r\n"':

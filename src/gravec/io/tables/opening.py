@@ -11,7 +11,7 @@ from gravec.errors import InputError, ParameterError
 from gravec.io import files
 from gravec.io.options import Log, Options, listed
 from gravec.io.tables.delimited import as_text, read_delimited
-from gravec.io.tables.table import Table
+from gravec.io.tables.table import Table, columns_of
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 
@@ -20,8 +20,6 @@ def table_of(
     data: Any, name: str, options: Options, log: Log, ids: Container[str] | None = None
 ) -> Table:
     """``name`` stands for an object in messages. ``ids`` mark a table about nodes."""
-    if files.is_file(data):
-        return file_table(files.load(data), options, log, ids)
     if hasattr(data, "iloc"):
         return _from_pandas(data, name, keyed=ids is not None)
     if hasattr(data, "collect") and hasattr(data, "lazy"):
@@ -135,10 +133,3 @@ def _from_rows(rows: list[Any], name: str) -> Table:
         )
     titles = getattr(rows[0], "_fields", None)
     return Table.of(name, zip(titles or range(1, width + 1), columns, strict=True), bool(titles))
-
-
-def columns_of(records: Iterable[Mapping[Any, Any]]) -> dict[str, list[Any]]:
-    """A list for each key of any record, with None where a record lacks it."""
-    records = list(records)
-    keys = dict.fromkeys(key for record in records for key in record)
-    return {str(key): [record.get(key) for record in records] for key in keys}

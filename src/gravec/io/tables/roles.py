@@ -66,6 +66,17 @@ def _read_comments(table: Table, roles: Roles) -> None:
 
 def _by_name(table: Table, roles: Roles, options: Options, log: Log) -> None:
     found = roles.columns
+    first, second = map(names.key, [*table.names, ""][:2])
+    if (
+        not found
+        and first in ("id", "node")
+        and second in ("label", "class")
+        and not names.ends(table.names)
+    ):
+        raise InputError(
+            f"{table.name} looks like a table of nodes, not of edges. Pass it as nodes= (--nodes) "
+            "or labels= (--labels). If it does list edges, name source= and target=."
+        )
     pair = names.ends([n for n in table.names if n not in map(found.get, _USUAL)]) or ()
     for role, name in zip(("source", "target"), pair, strict=False):
         if name not in found.values():
@@ -149,7 +160,8 @@ def _holds_only(table: Table, name: str, words: set[str]) -> bool:
 
 def _numeric_share(cells: list[object]) -> float:
     words = ("nan", "inf", "-inf", "na", "none", "null", "")
-    return float(np.mean([is_number(str(c)) or str(c).lower() in words for c in cells] or [1]))
+    count = sum(is_number(str(cell)) or str(cell).lower() in words for cell in cells)
+    return count / len(cells) if cells else 1
 
 
 def _holds_triples(table: Table) -> bool:

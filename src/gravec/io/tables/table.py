@@ -124,3 +124,10 @@ def _cells(values: Any) -> Cells:
     values = values if values.dtype.kind in "biuf" else values.astype(object, copy=False)
     column = as_column(values)
     return values if column is None else column
+
+
+def columns_of(records: Iterable[Mapping[Any, Any]]) -> dict[str, list[Any]]:
+    """A list for each key of any record, with None where a record lacks it."""
+    records = list(records)
+    keys = dict.fromkeys(key for record in records for key in record)
+    return {str(key): [record.get(key) for record in records] for key in keys}

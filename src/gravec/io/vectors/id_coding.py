@@ -52,6 +52,13 @@ def as_column(values: Array) -> pa.Array | None:
         return arrow.from_texts(items)
     if len(kinds) > 1 or kinds == {tuple}:
         return None
+    if kinds <= {int, float, bool}:
+        numbers = np.array(items)
+        return (
+            arrow.from_numpy(numbers)
+            if type(numbers.item(0)) in kinds and numbers.dtype != object
+            else None
+        )
     try:
         column = pa.array(items)
     except (pa.ArrowException, OverflowError):

@@ -1,0 +1,63 @@
+"""A data set as a folder of files named edges, nodes, features, labels and split."""
+
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from gravec.errors import InputError
+from gravec.io import arrow, files, formats
+from gravec.io.options import Log, Options, listed
+from gravec.io.sides import SIDES
+from gravec.io.tables import Table
+
+_PARTS = ("train", "valid", "test")
+
+
+def is_folder(data: Any) -> bool:
+    return isinstance(data, str | PathLike) and str(data) != "-" and files.existing(data).is_dir()
+
+
+def side_files(folder: Any) -> dict[str, Path]:
+    return {stem: path for stem, path in _by_stem(folder).items() if stem in SIDES}
+
+
+def edges_of(folder: Any, options: Options, log: Log) -> Any:
+    """The file of edges or hyperedges, or else the files train, valid and test as one table."""
+    found = _by_stem(folder)
+    if any(stem.endswith("_graph_indicator") for stem in found):
+        raise InputError(f"{folder} holds many graphs. Open it with gravec.read_collection.")
+    main: list[str] = [stem for stem in ("edges", "hyperedges") if stem in found][:1]
+    if not (stems := main or [part for part in _PARTS if part in found]):
+        raise InputError(f"{folder} is a folder with no file named edges or train. Name a file.")
+    ignored = {*stems, *SIDES, "", "readme", "license"}
+    if others := [path.name for stem, path in found.items() if stem not in ignored]:
+        log.note(f"{folder}: did not read {listed(others)}.")
+    contents = [formats.read_file(files.load(found[stem]), options, log) for stem in stems]
+    log.facts["input"] = str(folder)
+    return contents[0] if main else _stacked(contents, stems, str(folder))
+
+
+def _by_stem(folder: Any) -> dict[str, Path]:
+    paths = sorted(path for path in files.existing(folder).iterdir() if path.is_file())
+    return {path.name.lower().partition(".")[0]: path for path in paths}
+
+
+def _stacked(tables: list[Any], parts: list[str], name: str) -> Table:
+    if not all(isinstance(table, Table) and table.names == tables[0].names for table in tables):
+        raise InputError(f"The files {listed(parts)} of {name} must have the same columns.")
+    columns = {
+        title: pa.chunked_array([arrow.whole(table[title]) for table in tables])
+        for title in tables[0].names
+    }
+    origin = np.repeat(np.arange(len(tables)), [len(table) for table in tables])
+    columns["split"] = arrow.from_texts(parts).take(arrow.from_numpy(origin))
+
+    def locate(row: int) -> str:
+        part = origin[row]
+        return f"{parts[part]}, {tables[part].place(row - np.searchsorted(origin, part))}"
+
+    return replace(tables[0], name=name, columns=columns, locate=locate)
