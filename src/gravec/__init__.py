@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from gravec.api.updating import drift as drift
     from gravec.api.updating import extend as extend
     from gravec.api.updating import refit as refit
+    from gravec.api.models import load_model as load_model
     from gravec.embedding import Embedding as Embedding
     from gravec.embedding.alignment import align as align
     from gravec.estimator import Estimator as Estimator
@@ -45,6 +46,7 @@ _HOMES = {
     "extend": "api.updating",
     "info": "api.describing",
     "load": "io",
+    "load_model": "api.models",
     "read": "io",
     "read_collection": "io",
     "refit": "api.updating",

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields, replace
+from os import PathLike
 from typing import Any, ClassVar, Literal, Self, dataclass_transform
 
 import numpy as np
@@ -13,6 +14,7 @@ from gravec.embedding import Embedding
 from gravec.errors import InputError, NumericalError, ParameterError
 from gravec.graph import Graph
 from gravec.io import read
+from gravec.io.models import Saved, write_model
 from gravec.kernels import pool
 from gravec.messages import note, warn
 from gravec.parameters import Count, Jobs, Seed, check, check_names
@@ -105,6 +107,13 @@ class Estimator(ABC):
     def fit_transform(self, graph: Any, y: None = None) -> Array:
         """Fit, and return the vectors in the order of ``embedding_.ids``."""
         return self.fit(graph).embedding_.vectors
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the fitted model as Parquet, for ``gravec.load_model`` and ``gravec.load``."""
+        state = {key: value for key, value in vars(self).items() if key[0] != "_" == key[-1]}
+        if (embedding := state.pop("embedding_", None)) is None:
+            raise InputError(f"This {type(self).__name__} has not been fitted. Call fit first.")
+        write_model(Saved(self.method.name, self._recorded_params(), state, embedding), path)
 
     @abstractmethod
     def _embed(self, graph: Graph) -> Embedding:

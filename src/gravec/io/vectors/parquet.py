@@ -62,8 +62,8 @@ def write(embedding: Embedding, file: BinaryIO, model: Any = None) -> None:
     )
 
 
-def read(path: Path) -> tuple[Embedding, Any]:
-    """The embedding, and the description of a fitted model if the file has one."""
+def read(path: Path) -> tuple[Embedding, Any, dict[str, Array]]:
+    """The embedding, and the description and arrays of a fitted model if the file has one."""
     with path.open("rb") as stream:
         file = pq.ParquetFile(stream, page_checksum_verification=True)
         text = (file.schema_arrow.metadata or {}).get(b"gravec")
@@ -79,10 +79,11 @@ def read(path: Path) -> tuple[Embedding, Any]:
     else:
         ids = arrow.to_numpy(table["id" if "id" in table.column_names else 0]).copy()
     if not header:
-        return Embedding(ids, _foreign_vectors(table, path)), None
+        return Embedding(ids, _foreign_vectors(table, path)), None, {}
     arrays = {
         name: _gather(table[f"array:{name}"], **layout) for name, layout in header["arrays"].items()
     }
+    state = {name: arrays.pop(name) for name in (header["model"] or {}).get("arrays", ())}
     embedding = Embedding(
         ids,
         _gather(table["vector"], "f4", (len(ids), header["dim"])),
@@ -90,7 +91,7 @@ def read(path: Path) -> tuple[Embedding, Any]:
         flags={name: arrow.to_numpy(table[name]).copy() for name in header["flags"]},
         **{key: header[key] for key in ("scorer", "method", "params", "info")},
     )
-    return embedding, header["model"]
+    return embedding, header["model"], state
 
 
 def read_checked(file: pq.ParquetFile, name: str) -> pa.Table:
