@@ -99,7 +99,7 @@ def _from_tu(parts: dict[str, files.File], options: Options) -> Collection:
         return found and matrix_of(found, found.names, plain, log)[0]
 
     indicator, links = table("graph_indicator"), table("a")
-    graphs, n = categories(indicator, "1", "graph"), len(indicator)
+    graphs, n = categories(indicator, "0", "graph"), len(indicator)
     if len(links.names) != 2:
         raise links.error(0, "each line must be two node numbers with a comma between them.")
     ends = np.stack([values.numbers(links, name, plain) - 1 for name in links.names])
@@ -111,10 +111,10 @@ def _from_tu(parts: dict[str, files.File], options: Options) -> Collection:
     kinds, bonds = table("node_labels", n), table("edge_labels", len(links))
     nodes = Graph.of_nodes(
         map(str, range(1, n + 1)),
-        types=kinds and categories(kinds, "1", "label"),
+        types=kinds and categories(kinds, "0", "label"),
         features=numbers("node_attributes", n),
     )
-    columns = {"relation": bonds["1"]} if bonds else {}
+    columns = {"relation": bonds["0"]} if bonds else {}
     source = Source.between(nodes, ends[0], ends[1], columns, None, links.name)
     source.edge_features = numbers("edge_attributes", len(links))
     if not options.directed:  # The format lists each edge from both ends.

@@ -14,6 +14,7 @@ from gravec.io.options import Log, Options, listed
 from gravec.io.sides import SIDES
 from gravec.io.tables import Table
 
+_MAIN = ["edges", "hyperedges"]
 _PARTS = ("train", "valid", "test")
 
 
@@ -30,7 +31,7 @@ def edges_of(folder: Any, options: Options, log: Log) -> Any:
     found = _by_stem(folder)
     if any(stem.endswith("_graph_indicator") for stem in found):
         raise InputError(f"{folder} holds many graphs. Open it with gravec.read_collection.")
-    main: list[str] = [stem for stem in ("edges", "hyperedges") if stem in found][:1]
+    main = [stem for stem in _MAIN if stem in found][:1]
     if not (stems := main or [part for part in _PARTS if part in found]):
         raise InputError(f"{folder} is a folder with no file named edges or train. Name a file.")
     ignored = {*stems, *SIDES, "", "readme", "license"}

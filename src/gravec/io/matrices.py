@@ -47,7 +47,7 @@ def from_array(array: Any, name: str, options: Options, log: Log) -> Source | Ta
     columns = list(array if _is_edge_index(array) else array.T)
     if array.dtype.kind == "f" and all(map(_whole, columns[:2])):
         columns[:2] = (column.astype(np.int64) for column in columns[:2])
-    return Table.of(name, enumerate(columns, 1), header=False)
+    return Table.of(name, enumerate(columns), header=False)
 
 
 def _layout(array: Any, name: str, options: Options, log: Log) -> str:

@@ -52,7 +52,7 @@ def read(
     directed
         By default a graph is undirected unless the input says otherwise.
     source, target, weight, time, relation
-        A column's name, or its number from 1. By default the usual names are looked for.
+        A column's name, or its position from 0. By default the usual names are looked for.
         ``False`` ignores the weights, times or relations.
     edge_features
         The columns that describe each edge.

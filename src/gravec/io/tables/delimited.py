@@ -84,7 +84,7 @@ def _head(text: bytes) -> list[bytes]:
 
 def _titles(dialect: Dialect, head: list[bytes], name: str) -> list[str]:
     if (header := dialect.header) is None:
-        return [str(column + 1) for column in range(dialect.width)]
+        return [str(column) for column in range(dialect.width)]
     if len(header) == dialect.width - 1:
         # Lines may end in a separator. Otherwise, R has left its row names without a title.
         trailing = head[dialect.start].rstrip(b" ").endswith(dialect.delimiter.encode())
@@ -165,7 +165,7 @@ def _tidy(table: Table, text: bytes, dialect: Dialect) -> Table:
         if unnamed and not table.head(name, 1)[0] and not _lengths(table[name]).any():
             del table.columns[name]
     if dialect.header is None:
-        table.columns = {str(i + 1): cells for i, cells in enumerate(table.columns.values())}
+        table.columns = {str(i): cells for i, cells in enumerate(table.columns.values())}
     first, *others = table.columns.values()
     drop = _lengths(first) == 0
     for cells in others if drop.any() else ():

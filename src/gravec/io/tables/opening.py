@@ -30,7 +30,7 @@ def table_of(
     if isinstance(data, np.ndarray) and data.dtype.names:
         return Table.of(name, {title: data[title] for title in data.dtype.names})
     if isinstance(data, np.ndarray) and data.ndim == 2:
-        return Table.of(name, enumerate(data.T, 1), header=False)
+        return Table.of(name, enumerate(data.T), header=False)
     if isinstance(data, Mapping):
         return Table.of(name, data)
     if not isinstance(data, Iterable) or isinstance(data, bytes):
@@ -95,9 +95,8 @@ def _sheet_as_text(file: files.File, options: Options, log: Log) -> bytes:
 
 def _from_pandas(frame: Any, name: str, keyed: bool) -> Table:
     """A named index is a column. So is any index of a table about nodes, as its last resort."""
-    header = frame.ndim == 1 or not all(isinstance(title, int) for title in frame.columns)
     frame = frame.to_frame(frame.name or "value") if frame.ndim == 1 else frame
-    pairs = [(title if header else i + 1, cells) for i, (title, cells) in enumerate(frame.items())]
+    header, pairs = list(frame.columns) != list(range(frame.shape[1])), list(frame.items())
     index = frame.index
     if any(index.names) or index.nlevels > 1 or (keyed and index.dtype.kind != "i"):
         levels = [(title or "id", index.get_level_values(i)) for i, title in enumerate(index.names)]
@@ -132,4 +131,4 @@ def _from_rows(rows: list[Any], name: str) -> Table:
             name, {**columns_of(columns[2]), "source": columns[0], "target": columns[1]}
         )
     titles = getattr(rows[0], "_fields", None)
-    return Table.of(name, zip(titles or range(1, width + 1), columns, strict=True), bool(titles))
+    return Table.of(name, zip(titles or range(width), columns, strict=True), bool(titles))

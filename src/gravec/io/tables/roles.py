@@ -114,16 +114,16 @@ def _by_name(table: Table, roles: Roles, options: Options, log: Log) -> None:
 
 def _by_content(table: Table, roles: Roles, options: Options, log: Log) -> None:
     found = roles.columns
-    if "source" not in found and {found.get("weight"), found.get("time")} & {"1", "2"}:
+    if "source" not in found and {found.get("weight"), found.get("time")} & {"0", "1"}:
         raise ParameterError(
-            f"Columns count from 1, so the third is 3. If the edges of {table.name} are not in "
+            f"Columns count from 0, so the third is 2. If the edges of {table.name} are not in "
             "its first two columns, give source= and target= too."
         )
     if not found and options.relation is not False and _holds_triples(table):
-        found["relation"], roles.directed = "2", True
+        found["relation"], roles.directed = "1", True
         log.note(
             f"{table.name}: took the lines for directed triples of head, relation and tail. "
-            f"If the first two columns are the edge, pass {hint('target', 2)}."
+            f"If the first two columns are the edge, pass {hint('target', 1)}."
         )
     _take(table, roles, [r for r in ("source", "target") if r not in found], roles.free(table))
     wanted = options.edge_features
@@ -137,7 +137,7 @@ def _by_content(table: Table, roles: Roles, options: Options, log: Log) -> None:
             if getattr(options, role) is None and not (said and role == "weight"):
                 other = hint("time" if role == "weight" else "weight", int(name))
                 log.note(
-                    f"{table.name} has no header: took column {name} for the {role}. "
+                    f"{table.name} has no header: took column {name} (counting from 0) for the {role}. "
                     f"If it is not, pass {other if role != 'relation' else 'weight='} or "
                     f"{hint(role, False)}."
                 )
@@ -166,9 +166,9 @@ def _numeric_share(cells: list[object]) -> float:
 
 def _holds_triples(table: Table) -> bool:
     """Whether the second column names relations between the first and the third."""
-    if len(table.names) < 3 or _numeric_share(table.head("2")) > 0:
+    if len(table.names) < 3 or _numeric_share(table.head("1")) > 0:
         return False
-    heads, middles, tails = ({*map(str, table.head(name))} for name in "123")
+    heads, middles, tails = ({*map(str, table.head(name))} for name in "012")
     if len(middles & heads) >= max(len(tails & heads), 1):
         return False
     if _numeric_share([*tails]) >= 0.5:
@@ -185,8 +185,8 @@ def _kind_of(table: Table, name: str, roles: Roles, options: Options) -> str | N
     ):
         return "time"
     if _numeric_share(cells) < 0.5:
-        if name == "3" and len(cells) == 1 and options.relation is None and options.weight is None:
-            raise table.error(0, f"{cells[0]!r} is no weight. For a relation, pass relation=3.")
+        if name == "2" and len(cells) == 1 and options.relation is None and options.weight is None:
+            raise table.error(0, f"{cells[0]!r} is no weight. For a relation, pass relation=2.")
         return "relation"
     numbers = np.array([float(c) for c in cells if str(c).replace(".", "", 1).isdecimal()])
     # Unix time from 1980 on, in seconds or in a thousandth, millionth or billionth of one.

@@ -25,7 +25,7 @@ class Table:
     Attributes
     ----------
     header
-        If false, the columns are named "1", "2", ...
+        If false, the columns are named "0", "1", ...
     delimiter
         Set where the cells are text from a file, with no types of their own.
     locate
@@ -82,16 +82,16 @@ class Table:
         return replace(self, columns=columns, origin=origin)
 
     def find(self, wanted: str | int, option: str) -> str:
-        """The column with this name in any letter case, or with this number counting from 1."""
+        """The column with this name in any letter case, or with this position from 0."""
         text = str(wanted)
         for same in (str, str.casefold, names.key):
             if matches := [name for name in self.columns if same(name) == same(text)]:
                 return matches[0]
-        if text.isdecimal() and 1 <= int(text) <= len(self.columns):
-            return self.names[int(text) - 1]
-        has = f"Its columns are {listed(self.names, 30)}, or their numbers from 1."
+        if text.isdecimal() and int(text) < len(self.columns):
+            return self.names[int(text)]
+        has = f"Its columns are {listed(self.names, 30)}, or their positions from 0."
         if not self.header:
-            has = f"It has no header, so give a number from 1 to {len(self.columns)}."
+            has = f"It has no header, so give a position from 0 to {len(self.columns) - 1}."
         raise ParameterError(
             f"{option}: {self.name} has no column {wanted!r}.{suggestion(text, self.names)} {has}"
         )
@@ -105,9 +105,9 @@ class Table:
 
 
 def distinct(titles: list[str]) -> list[str]:
-    """The titles, with a repeated one followed by its column number."""
+    """The titles, with a repeated one followed by its position."""
     first = {title: i for i, title in reversed(list(enumerate(titles)))}
-    return [title if first[title] == i else f"{title} #{i + 1}" for i, title in enumerate(titles)]
+    return [title if first[title] == i else f"{title} #{i}" for i, title in enumerate(titles)]
 
 
 def _cells(values: Any) -> Cells:
