@@ -138,8 +138,10 @@ class Estimator(ABC):
         if graph.features is None and graph.isolated.all():
             raise InputError("The graph has no edge between two nodes: there is nothing to learn.")
         if graph.signed and not method.takes("signs"):
+            place = graph.reading.get("first negative weight")
             raise InputError(
-                f"{method.name} cannot use negative weights. Keep the positive edges with "
+                f"{method.name} cannot use negative weights{f', as at {place}' if place else ''}. "
+                "Keep the positive edges with "
                 '`where="weight > 0"`, or leave out the weights with `weight=False`.'
             )
         if graph.weighted and not method.takes("weights"):
@@ -148,7 +150,23 @@ class Estimator(ABC):
         if graph.directed and not method.takes("direction"):
             warn(f"{method.name} ignores direction: it treats the graph as undirected.")
             graph = graph.undirected()
+        self._warn_of_unused_structure(graph)
         return graph
+
+    def _warn_of_unused_structure(self, graph: Graph) -> None:
+        """The adjacency already sums these up, so the graph can stay as it is."""
+        method, relations, types = self.method, graph.relations, graph.types
+        if graph.times is not None and not method.takes("time"):
+            warn(f"{method.name} ignores times: the events of a pair are one edge.")
+        if relations and len(relations.names) > 1 and not method.takes("relations"):
+            warn(f"{method.name} ignores relations: those of a pair are one edge.")
+        # The two sides of a bipartite graph show in its edges.
+        if types and len(types.names) > 1 and not graph.bipartite and not method.takes("types"):
+            warn(f"{method.name} ignores node types.")
+        if graph.edges is not None and graph.edges.features is not None:
+            warn(f"{method.name} ignores edge features.")
+        if graph.hyperedges is not None:
+            warn(f"{method.name} ignores hyperedges as such: it links the nodes that share one.")
 
     def _check_memory(self, graph: Graph) -> None:
         needed = self.memory(graph)
