@@ -41,3 +41,7 @@ def generated(path, *, method, threads, **size):
     yield
     gravec.embed(graph, method, n_jobs=threads)
     yield graph.n_edges
+
+
+def read(path, *, threads):
+    return gravec.read(path).n_edges

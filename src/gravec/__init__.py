@@ -20,10 +20,10 @@ if TYPE_CHECKING:
     from gravec.api.evaluation import evaluate as evaluate
     from gravec.api.evaluation import training_graph as training_graph
     from gravec.api.evaluation import tune as tune
+    from gravec.api.models import load_model as load_model
     from gravec.api.updating import drift as drift
     from gravec.api.updating import extend as extend
     from gravec.api.updating import refit as refit
-    from gravec.api.models import load_model as load_model
     from gravec.embedding import Embedding as Embedding
     from gravec.embedding.alignment import align as align
     from gravec.estimator import Estimator as Estimator

@@ -79,7 +79,7 @@ def build(source: Source, options: Options, log: Log) -> Graph:
     log.facts["columns"] = columns
     _note_unused(table, used, "weight" in roles.columns, log)
 
-    extras = _extras(table, columns, options)
+    extras = _extras(table, columns, options, log)
     directed = roles.directed if source.directed is None else source.directed
     both_ways = None
     if "direction" in columns:
@@ -150,12 +150,14 @@ def _note_unused(table: Table, used: set[str], weighted: bool, log: Log) -> None
         log.note(f"{table.name}: left out the columns {listed(unused, 5)}.{way}")
 
 
-def _extras(table: Table, columns: dict[str, str], options: Options) -> dict[str, Any]:
+def _extras(table: Table, columns: dict[str, str], options: Options, log: Log) -> dict[str, Any]:
     extras: dict[str, Any] = {}
     if (name := columns.get("weight")) is not None:
         weights = values.numbers(table, name, options)
         way_out = f"Correct it, or ignore the weights with {hint('weight', False)}."
         extras["weights"] = values.finite(table, name, weights, "finite number", way_out)
+        if weights.min(initial=0) < 0:
+            log.facts["first negative weight"] = table.brief_place(int(np.argmax(weights < 0)))
     if (name := columns.get("time")) is not None:
         way_out = f"Correct it, or ignore the times with {hint('time', False)}."
         times = values.times(table, name, options)

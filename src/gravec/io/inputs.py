@@ -122,7 +122,7 @@ def _layout(table: Table, options: Options, log: Log) -> str:
         return "matrix"
     if options.given("features", *_EDGE_OPTIONS) or (table.header and names.ends(table.names)):
         return "edges"
-    first, second = ([*map(str, table.head(title))] for title in table.names[:2])
+    first, second = ([*map(str, table.head(title, 300))] for title in table.names[:2])
     numeric = all(is_number(cell) or cell.lower() in {"", *MISSING} for cell in second)
     if numeric and not table.header and len(table.names) == len(table) > 4:
         log.note(f"{table.name} is square, so it is an adjacency matrix.")

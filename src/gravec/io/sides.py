@@ -108,15 +108,20 @@ class _Join:
         if not isinstance(data, files.File):
             return table_of(data, name, options, log, self._by_text)
         try:
-            return file_table(data, options, log, self._by_text)
+            table = file_table(data, options, log, self._by_text)
+            if self.side != "labels" or len(table.names) > 1 or table.delimiter is None:
+                return table
         except RaggedError:
-            lines = Lines(data, options, log, "\t,")
-            if self.side != "labels" or next(iter(lines))[0] not in self._by_text:
+            if self.side != "labels" or not self._starts_with_an_id(data):
                 raise
+        lines = Lines(data, options, log, "\t,")
         for node, *labels in lines:  # A node and all its labels on each line.
             for label in labels:
                 lines.add(node=node, label=label)
         return lines.table()
+
+    def _starts_with_an_id(self, file: files.File) -> bool:
+        return next(iter(Lines(file, Options(), Log(), "\t,")))[0] in self._by_text
 
     def _attributes(self, data: Any) -> list[str]:
         """The node attributes that ``data`` names, if that is what it does."""
@@ -162,22 +167,37 @@ class _Join:
 
     def _key(self, table: Table) -> str:
         """The column of ids: one named so, or the first, unless only another holds the ids."""
-        usual = [name for name in table.names[:50] if names.key(name) in names.NODE.split()]
-        candidates = [*sorted(usual, key=lambda n: names.NODE.split().index(names.key(n)))]
-        indexed = table.index is not None and (len(table.names) == 1 or not usual)
-        for name in [*candidates, *table.names[: 0 if indexed and len(table.names) == 1 else 1]]:
-            cells = [str(cell) for cell in table.head(name)]
-            distinct = name in usual or not indexed or 2 * len(set(cells)) > len(cells)
-            if distinct and any(cell in self._by_text for cell in cells):
-                return name
-        for name in table.names[1:50]:
-            cells = [str(cell) for cell in table.head(name)]
-            if 2 * len(self._by_text.keys() & cells) > len(cells):
-                return name
-        if indexed and any(str(node) in self._by_text for node in table.index.tolist()):  # type: ignore[union-attr]
-            table.columns = {**Table.of("", {"<index>": table.index}).columns, **table.columns}
-            return "<index>"
-        return [*candidates, table.names[0]][0]
+
+        def known(name: str) -> set[str]:
+            return self._by_text.keys() & map(str, table.head(name))
+
+        titles, usual = table.names[:50], names.NODE.split()
+        named = sorted(
+            (n for n in titles if names.key(n) in usual), key=lambda n: usual.index(names.key(n))
+        )
+        if found := next(filter(known, named), None):
+            return found
+        first, count = titles[0], len(table.head(titles[0]))
+        if table.index is not None and self._by_text.keys() & map(str, table.index.tolist()):
+            in_first = len(titles) > 1 and 2 * len(known(first)) > count * (
+                not names.is_usual(first)
+            )
+            counting = np.array_equal(table.index, np.arange(len(table)))
+            if in_first and not counting and not names.is_usual(first):
+                raise InputError(
+                    f"Are the ids of {table.name} in its index, or in its column {first!r}? "
+                    "Name the one that holds them 'id'."
+                )
+            pairs = len(titles) == 2 and known(first) and self.side != "features"
+            if not (
+                in_first
+                or pairs
+                or any(2 * len(known(n)) > count for n in titles[1:] if names.is_usual(n))
+            ):
+                table.columns = {**Table.of("", {"<index>": table.index}).columns, **table.columns}
+                return "<index>"
+        others = (name for name in titles[1:] if 2 * len(known(name)) > count)
+        return first if known(first) else next(others, [*named, first][0])
 
     def _matched(self, table: Table, key: str) -> tuple[Table, str, Array]:
         graph = self.graph

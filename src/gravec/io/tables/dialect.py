@@ -9,7 +9,7 @@ import re
 from collections import Counter
 from collections.abc import Container
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import pairwise, product
 
 from gravec.errors import ParameterError
 from gravec.io.tables import names
@@ -107,7 +107,11 @@ def named_separator(delimiter: str) -> str:
 
 
 def _vote(sample: list[str], single_column: bool) -> str:
-    """The separator that splits the most lines alike. Ties go to the earlier one."""
+    """The separator of a usual header, or the first of those that split the most lines alike."""
+    for line, delimiter in product(sample[:_TITLE_LINES], "\t;,|"):
+        used = delimiter in line and delimiter in sample[-1]
+        if used and not line[0].isdigit() and names.ends(split_line(line, delimiter)):
+            return delimiter
     sample = sample[len(sample) // 3 :]  # Titles and headers have habits of their own.
     text = "\n".join(sample)
 

@@ -37,7 +37,7 @@ RELATION = (
 )
 NODE = "id node nodeid vertex vertexid name nodename key entity"
 NODE_TYPE = "nodetype labelv type kind"
-LABEL = "label labels class classes category community group target y"
+LABEL = "label labels class classes category community group target"
 FEATURE = "feature featureid attribute key column col index dim term word token"
 SPLIT = "split part set subset"
 HYPEREDGE = "hyperedge hyperedgeid hedge"

@@ -1,12 +1,16 @@
 """A ``Table`` from a file or from any object with rows and columns."""
 
+import csv
+import re
+import zipfile
 from collections.abc import Container, Iterable, Mapping
-from io import BytesIO
+from io import BytesIO, StringIO
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
+from gravec import memory
 from gravec.errors import InputError, ParameterError
 from gravec.io import files
 from gravec.io.options import Log, Options, listed
@@ -68,15 +72,12 @@ def _from_parquet(file: files.File) -> Table:
 
 def _sheet_as_text(file: files.File, options: Options, log: Log) -> bytes:
     """The sheet as CSV, whose reader knows about title rows, blank rows and headers."""
-    import csv
-    from io import StringIO
-
     from python_calamine import CalamineWorkbook
 
     with files.parsing(file.name, "a workbook"):
         if file.data.startswith(b"PK"):
-            files.check_archive(file.data, file.name)
-        book = CalamineWorkbook.from_filelike(BytesIO(file.data))
+            _check_extent(file)
+        book = CalamineWorkbook.from_filelike(BytesIO(file.data), load_merged_cells=False)
         if options.sheet is not None and options.sheet not in book.sheet_names:
             raise ParameterError(f"sheet: {file.name} has only {listed(book.sheet_names)}.")
         sheets = {name: book.get_sheet_by_name(name) for name in book.sheet_names}
@@ -93,12 +94,26 @@ def _sheet_as_text(file: files.File, options: Options, log: Log) -> bytes:
     return text.getvalue().encode()
 
 
+def _check_extent(file: files.File) -> None:
+    """A sheet is loaded as a full rectangle, however few of its cells are filled."""
+    files.check_archive(file.data, file.name)
+    archive = zipfile.ZipFile(BytesIO(file.data))
+    for member in archive.namelist():
+        if extent := re.search(
+            rb'<dimension ref="\w+:([A-Z]+)(\d+)', archive.open(member).read(4096)
+        ):
+            columns = sum((letter - 64) * 26**i for i, letter in enumerate(reversed(extent[1])))
+            job = f"{file.name}, with cells as far as {extent[1].decode()}{int(extent[2])},"
+            memory.require(64 * columns * int(extent[2]), job, "Delete the stray cells.")
+
+
 def _from_pandas(frame: Any, name: str, keyed: bool) -> Table:
     """A named index is a column. So is any index of a table about nodes, as its last resort."""
     frame = frame.to_frame(frame.name or "value") if frame.ndim == 1 else frame
     header, pairs = list(frame.columns) != list(range(frame.shape[1])), list(frame.items())
     index = frame.index
-    if any(index.names) or index.nlevels > 1 or (keyed and index.dtype.kind != "i"):
+    square = header and len(index) == frame.shape[1] and set(index) == set(frame.columns)
+    if any(index.names) or index.nlevels > 1 or square or (keyed and index.dtype.kind != "i"):
         levels = [(title or "id", index.get_level_values(i)) for i, title in enumerate(index.names)]
         pairs, header = [*levels, *pairs], True
     table = Table.of(name, [(title, _pandas_cells(cells)) for title, cells in pairs], header)

@@ -54,7 +54,7 @@ class Lines:
 
     def table(self) -> Table:
         if not self._rows:
-            raise InputError(f"{self._name} has no edges: it has no line of data.")
+            raise InputError(f"{self._name} has no line of data.")
         table = Table.of(self._name, columns_of(self._rows))
         return replace(table, locate=lambda row: self._place(self._origins[row]))
 

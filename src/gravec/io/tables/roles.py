@@ -137,7 +137,7 @@ def _by_content(table: Table, roles: Roles, options: Options, log: Log) -> None:
             if getattr(options, role) is None and not (said and role == "weight"):
                 other = hint("time" if role == "weight" else "weight", int(name))
                 log.note(
-                    f"{table.name} has no header: took column {name} (counting from 0) for the {role}. "
+                    f"{table.name} has no header: took column {name} (from 0) for the {role}. "
                     f"If it is not, pass {other if role != 'relation' else 'weight='} or "
                     f"{hint(role, False)}."
                 )

@@ -100,6 +100,11 @@ class Table:
         start = int(row if self.origin is None else self.origin[row])
         return self.locate(start) if self.locate else f"row {start} (counting from 0)"
 
+    def brief_place(self, row: int) -> str:
+        """``place``, unless finding the line would take longer than reading the file did."""
+        start = int(row if self.origin is None else self.origin[row])
+        return self.place(row) if start < 10_000 else f"data row {start + 1:,}"
+
     def error(self, row: int, problem: str) -> InputError:
         return InputError(f"{self.name}, {self.place(row)}: {problem}")
 

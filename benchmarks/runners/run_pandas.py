@@ -1,0 +1,15 @@
+"""The usual way to a sparse matrix: pandas' read_csv and factorize, then SciPy."""
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+
+def read(path, *, threads):
+    layout = {} if path.endswith(".csv") else {"sep": "\t", "header": None}
+    frame = pd.read_csv(path, **layout)
+    codes, ids = pd.factorize(pd.concat([frame.iloc[:, 0], frame.iloc[:, 1]]))
+    sources, targets = codes.reshape(2, -1)
+    matrix = sparse.csr_array((np.ones(len(frame)), (sources, targets)), (len(ids), len(ids)))
+    matrix = matrix + matrix.T
+    return (matrix.nnz + np.count_nonzero(matrix.diagonal())) // 2

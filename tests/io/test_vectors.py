@@ -1,0 +1,171 @@
+"""Embeddings and fitted models, to files and back."""
+
+import csv
+import json
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow.parquet as pq
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import gravec
+from gravec import Embedding
+from gravec.errors import GravecError, InputError
+from gravec.io import check_output
+from gravec.io.vectors import parquet
+
+EXTENSIONS = ["parquet", "csv", "tsv", "csv.gz", "npz", "emb", "bin", "projector"]
+IDS = ["007", "7", "1e5", "NA", "Zoë", "@alice", "-5", 'a,"b"']
+
+
+def embedding(ids=IDS, **parts):
+    return Embedding(ids, np.random.default_rng(0).normal(size=(len(ids), 3)), **parts)
+
+
+def round_trip(saved, path):
+    saved.save(path)
+    return gravec.load(path)
+
+
+@pytest.mark.parametrize("extension", EXTENSIONS)
+def test_ids_and_vectors_come_back_exactly(tmp_path, extension):
+    loaded = round_trip(embedding(), tmp_path / f"v.{extension}")
+    assert loaded.ids.tolist() == IDS
+    assert np.array_equal(loaded.vectors, embedding().vectors)
+
+
+@given(
+    st.lists(st.text("a1 '\"=+-@,\t\n\ré\0\ufeff", max_size=4), min_size=1, max_size=5, unique=True)
+)
+def test_ids_survive_or_nothing_is_written(ids):
+    for extension in EXTENSIONS:
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder) / f"v.{extension}"
+            try:
+                embedding(ids).save(path)
+            except InputError:
+                assert extension != "parquet"
+                assert not list(Path(folder).iterdir())
+            else:
+                assert gravec.load(path).ids.tolist() == ids
+
+
+@pytest.mark.parametrize(
+    "ids", [[3, 2**53 + 1], [1, "1"], [("user", 1), ("item", "1")], [10**25, 1], [0.5, 2.0]]
+)
+def test_parquet_keeps_the_types_of_ids(tmp_path, ids):
+    assert repr(round_trip(embedding(ids), tmp_path / "v.parquet").ids.tolist()) == repr(ids)
+
+
+def test_ids_that_collide_as_text_are_refused(tmp_path):
+    with pytest.raises(InputError, match="both be written"):
+        embedding([1, "1"]).save(tmp_path / "v.csv")
+
+
+def test_a_formula_stays_text(tmp_path):
+    ids = ["=1+1", "+A1", "-2+3", "@SUM(A1)", "'=1", "@alice", "-5"]
+    path = tmp_path / "v.csv"
+    assert round_trip(embedding(ids), path).ids.tolist() == ids
+    cells = [row[0] for row in csv.reader(path.read_text().splitlines())][1:]
+    assert cells == [*(f"'{node}" for node in ids[:5]), "@alice", "-5"]
+
+
+def test_pandas_and_duckdb_open_the_parquet(tmp_path):
+    duckdb = pytest.importorskip("duckdb")
+    (saved := embedding()).save(path := tmp_path / "v.parquet")
+    for frame in (pd.read_parquet(path), duckdb.read_parquet(str(path)).df()):
+        assert frame["id"].tolist() == IDS
+        assert np.array_equal(np.stack(frame["vector"]), saved.vectors)
+
+
+@pytest.mark.parametrize("extension", ["emb", "bin"])
+def test_gensim_reads_ours_and_we_read_gensims(tmp_path, extension):
+    models, binary = pytest.importorskip("gensim.models"), extension == "bin"
+    (saved := embedding()).save(path := tmp_path / f"v.{extension}")
+    theirs = models.KeyedVectors.load_word2vec_format(path, binary=binary)
+    assert theirs.index_to_key == IDS
+    theirs.save_word2vec_format(str(path), binary=binary)
+    assert np.array_equal(gravec.load(path)[IDS], saved.vectors)
+
+
+def test_vectors_of_the_original_node2vec(data):
+    loaded = gravec.load(data / "formats" / "karate.emb")
+    assert (loaded.vectors.shape, loaded["1"][0]) == ((34, 128), np.float32(-0.014876))
+
+
+def test_a_version_1_file_still_loads():
+    path = Path(__file__).parent / "fixtures" / "version-1.parquet"
+    loaded, model = gravec.load(path), gravec.load_model(path)
+    assert loaded.ids.tolist() == ["007", 7, ("user", 7)]
+    assert loaded.vectors.tolist() == [[1, 0], [0.5, 2], [0, 0]]
+    assert loaded.arrays["target"].tolist() == [[0, 1], [3, 0], [0, 0]]
+    assert loaded.untrained.tolist() == [False, False, True]
+    assert (loaded.method, loaded.params["seed"], model.seed) == ("deepwalk", 5, 5)
+
+
+@pytest.mark.parametrize("extension", ["parquet", "npz", "emb", "bin", "csv.gz"])
+def test_a_truncated_file_is_a_clear_error(tmp_path, extension):
+    embedding().save(path := tmp_path / f"v.{extension}")
+    path.write_bytes(path.read_bytes()[:-20])
+    with pytest.raises(InputError, match="truncated"):
+        gravec.load(path)
+
+
+def test_a_newer_file_is_a_clear_error(tmp_path):
+    embedding().save(path := tmp_path / "v.parquet")
+    table = pq.read_table(path)
+    header = json.loads(table.schema.metadata[b"gravec"]) | {"format_version": 99}
+    pq.write_table(table.replace_schema_metadata({"gravec": json.dumps(header)}), path)
+    with pytest.raises(InputError, match=r"version 99.*Upgrade"):
+        gravec.load(path)
+
+
+@pytest.mark.parametrize("name", ["missing/v.parquet", "v.unknown", "v.parquet.gz", "."])
+def test_a_bad_path_can_be_found_before_training(tmp_path, name):
+    with pytest.raises(GravecError):
+        check_output(tmp_path / name)
+
+
+def test_an_older_file_survives_a_full_disk(tmp_path, monkeypatch):
+    def fill_the_disk(table, file, **settings):
+        file.write(b"PAR1")
+        raise OSError(28, "No space left on device")
+
+    embedding().save(path := tmp_path / "v.parquet")
+    monkeypatch.setattr(parquet.pq, "write_table", fill_the_disk)
+    with pytest.raises(OSError, match="No space"):
+        embedding(["new"]).save(path)
+    assert gravec.load(path).ids.tolist() == IDS
+    assert list(tmp_path.iterdir()) == [path]
+
+
+def test_a_fitted_model_comes_back_with_its_state(tmp_path):
+    signals = np.random.default_rng(0).random((34, 3), np.float32)
+    graph = replace(gravec.datasets.karate(), features=signals)
+    model = gravec.SpaGFT(dim=4, fdr=0.1, seed=3).fit(graph)
+    model.save(path := tmp_path / "model.parquet")
+    loaded = gravec.load_model(path)
+    assert (type(loaded), loaded.get_params()) == (gravec.SpaGFT, model.get_params())
+    assert np.array_equal(loaded.denoise(), model.denoise())
+    assert set(gravec.load(path).arrays) == set(model.embedding_.arrays)
+
+
+def test_the_settings_of_every_method_survive(tmp_path):
+    for method in gravec.methods():
+        model = method.load()()
+        model.embedding_ = embedding()
+        model.save(path := tmp_path / "model.parquet")
+        assert gravec.load_model(path)._recorded_params() == model._recorded_params()
+
+
+def test_only_a_fitted_model_saves_and_only_a_model_loads(tmp_path):
+    with pytest.raises(InputError, match="not been fitted"):
+        gravec.DeepWalk().save(tmp_path / "v.parquet")
+    embedding().save(tmp_path / "v.parquet")
+    with pytest.raises(InputError, match="no model"):
+        gravec.load_model(tmp_path / "v.parquet")
