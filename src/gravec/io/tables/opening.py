@@ -77,10 +77,12 @@ def _sheet_as_text(file: files.File, options: Options, log: Log) -> bytes:
     with files.parsing(file.name, "a workbook"):
         if file.data.startswith(b"PK"):
             _check_extent(file)
-        book = CalamineWorkbook.from_filelike(BytesIO(file.data), load_merged_cells=False)
+        book = CalamineWorkbook.from_filelike(BytesIO(file.data))
         if options.sheet is not None and options.sheet not in book.sheet_names:
             raise ParameterError(f"sheet: {file.name} has only {listed(book.sheet_names)}.")
-        sheets = {name: book.get_sheet_by_name(name) for name in book.sheet_names}
+        sheets = {
+            name: book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names
+        }
         filled = [name for name, sheet in sheets.items() if sheet.height] or book.sheet_names
         chosen = options.sheet or next((n for n in filled if "edge" in n.lower()), filled[0])
         rows = sheets[chosen].to_python(skip_empty_area=False)
