@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterable
 from functools import cached_property
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -41,7 +42,7 @@ class HasIds:
 
     def find_rows(self, nodes: Iterable[Hashable]) -> Array:
         """The row of each id, or -1 where it is unknown."""
-        return np.fromiter((self._row_of.get(node, -1) for node in nodes), np.int64)
+        return np.fromiter(map(self._row_of.get, nodes, repeat(-1)), np.int64)
 
     def match_rows(self, nodes: Array) -> Array:
         """``find_rows``, or by the ids' text if that finds none: a file has "7" for 7."""

@@ -12,7 +12,7 @@ from scipy import sparse
 from gravec.arrays import Array
 
 _SWEEPS = 10
-_EXAMPLES_PER_COLUMN = 64
+_EXAMPLES_PER_COLUMN = 40
 _NEAREST = 5
 
 
@@ -27,7 +27,9 @@ def from_neighbours(
     sides = [adjacency, adjacency.T.tocsr()] if directed else [adjacency]
     rows = _interpolate(sum(sides[1:], sides[0]), known, tables)
     examples = np.flatnonzero(known)
-    examples = examples[:: max(len(examples) // (_EXAMPLES_PER_COLUMN * tables[0].shape[1]), 1)]
+    count = min(len(examples), _EXAMPLES_PER_COLUMN * max(tables[0].shape[1], 32))
+    examples = examples[np.arange(count) * len(examples) // count]
+    scale = np.sqrt(np.mean(tables[0][examples] ** 2))
     seen = [_means(side[examples], known) for side in sides]
     linked = np.any([np.diff(side.indptr) > 0 for side in seen], axis=0)
     examples, seen = examples[linked], [side[linked] for side in seen]
@@ -38,11 +40,12 @@ def from_neighbours(
     def describe(means: list[sparse.csr_array]) -> tuple[Array, Array]:
         """The inputs of the map, and the plain averages that it corrects."""
         inputs = [side @ tables[0] for side in means]
-        if not directed:
-            return inputs[0], np.hstack([inputs[0], *(means[0] @ table for table in tables[1:])])
-        present = np.stack([np.diff(side.indptr) > 0 for side in means], axis=1, dtype=np.float32)
-        both = _means(means[0] + means[1], reached)
-        return np.hstack([*inputs, present]), np.hstack([both @ table for table in tables])
+        degrees = np.stack([np.diff(side.indptr) for side in means], axis=1, dtype=np.float32)
+        x = np.hstack([*inputs, scale * np.log1p(degrees), scale * np.sign(degrees)])
+        if directed:
+            both = _means(means[0] + means[1], reached)
+            return x, np.hstack([both @ table for table in tables])
+        return x, np.hstack([inputs[0], *(means[0] @ table for table in tables[1:])])
 
     (x, averages), (new_x, values) = describe(seen), describe(asked)
     values += _ridge(x, np.hstack([table[examples] for table in tables]) - averages, new_x)

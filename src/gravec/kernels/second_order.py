@@ -9,8 +9,8 @@ from an envelope of three parts:
 - for q > 1, the extra 1 - 1/q of the neighbours that t shares. They are proposed from the list
   of t or of v, whichever wastes less, so a hub next to a leaf costs no more than the leaf.
 
-Each trial is exact by itself, so after about as many failures as v has neighbours the step can
-switch to a direct scan of them. No p or q makes a step cost more than that.
+Each trial is exact by itself, so once failures have cost about as much as a direct scan of v's
+neighbours, the step switches to that scan. No p or q makes a step cost more.
 """
 
 from typing import Any, NamedTuple
@@ -177,7 +177,7 @@ def _accepts(g: Terrain, w: Any, found: int) -> bool:
 def _escape(g: Terrain, w: Any, searches: Array) -> None:
     """Bound the cost of a step whose trials keep failing."""
     degree, t_degree = g.indptr[w.v + 1] - g.indptr[w.v], g.indptr[w.t + 1] - g.indptr[w.t]
-    if w.failures >= _PATIENCE + degree // 4:
+    if w.failures >= _PATIENCE + degree // 16:
         w.x, w.accepted = _scan(g, w.t, w.v, uniform(w.random, 4)), True
     elif w.failures == _PATIENCE + t_degree:
         w.may_share = _have_common_neighbour(g, w.t, w.v, searches)

@@ -27,7 +27,7 @@ def extend(embedding: Embedding, graph: Graph, estimator: Estimator | None) -> E
     if not len(new):
         note("Every node of the graph has a vector already.")
         return replace(embedding)
-    filled = on_graph(embedding, graph, estimator)
+    filled = on_graph(embedding, graph, old_row, estimator)
     lost = filled.untrained[new]
     if lost.any():
         note(
@@ -51,9 +51,13 @@ def extend(embedding: Embedding, graph: Graph, estimator: Estimator | None) -> E
     )
 
 
-def on_graph(embedding: Embedding, graph: Graph, estimator: Estimator | None = None) -> Embedding:
-    """An embedding with the rows of ``graph``: the known ones copied and the others folded in."""
-    old_row = embedding.match_rows(graph.ids)
+def on_graph(
+    embedding: Embedding, graph: Graph, old_row: Array, estimator: Estimator | None = None
+) -> Embedding:
+    """An embedding with the rows of ``graph``: the known ones copied and the others folded in.
+
+    ``old_row`` is each node's row in ``embedding``, or -1.
+    """
     known = (old_row >= 0) & ~embedding.untrained[old_row]
     linear = "components" in embedding.arrays and graph.features is not None
     if not known.any() and not linear:
