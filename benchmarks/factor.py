@@ -18,12 +18,9 @@ import numpy as np
 import gravec
 from benchmarks import data
 from benchmarks.harness import GRAVEC, THREADS, Result, Tool, table
-from benchmarks.peers import KARATECLUB
+from benchmarks.peers import KARATECLUB, NODEVECTORS, PYCLEORA, SKNETWORK
 from benchmarks.quality import micro_f1
 
-NODEVECTORS = Tool("nodevectors", ("nodevectors==0.1.23 setuptools<80",))
-SKNETWORK = Tool("sknetwork", ("scikit-network==0.33.5",))
-PYCLEORA = Tool("pycleora", ("pycleora==3.2.1 scipy",))
 FASTRP = Tool("fastrp", ("fastrp[sparse]==0.1.1",))
 
 GRAPHS = ("ppi", "blogcatalog", "dblp-citation", "com-dblp")

@@ -14,3 +14,6 @@ KARATECLUB = Tool(
 
 PECANPY = Tool("pecanpy", ("pecanpy==2.0.9 numpy<2 setuptools<80",))
 GRAPE = Tool("grape", ("grape==0.2.5",))
+NODEVECTORS = Tool("nodevectors", ("nodevectors==0.1.23 setuptools<80",))
+SKNETWORK = Tool("sknetwork", ("scikit-network==0.33.5",))
+PYCLEORA = Tool("pycleora", ("pycleora==3.2.1 scipy",))
