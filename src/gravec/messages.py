@@ -1,10 +1,12 @@
-"""Everything that gravec says while it works. All of it goes to stderr."""
+"""Everything that gravec says while it works, which goes to stderr; and tables as text."""
 
 import logging
+import math
 import sys
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from typing import Any
 
 from gravec.errors import GravecWarning
 
@@ -57,3 +59,15 @@ def progress(phase: str, total: float) -> Iterator[Callable[[float], object]]:
         disable=sys.stderr is None or not logger.isEnabledFor(logging.WARNING),
     ) as bar:
         yield bar.update
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
+    """Columns lined up with spaces. Control characters in a cell are shown, not obeyed."""
+
+    def text(cell: Any) -> str:
+        shown = f"{cell:.4g}" if isinstance(cell, float) and math.isfinite(cell) else str(cell)
+        return shown if shown.isprintable() else repr(shown)
+
+    lines = [[text(cell) for cell in row] for row in (header, *rows) if row]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)

@@ -1,7 +1,8 @@
 """``gravec.evaluate``, ``compare`` and ``tune``."""
 
+import math
 from collections.abc import Iterable, Sequence
-from dataclasses import fields
+from dataclasses import fields, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -131,7 +132,7 @@ def tune(
     method: str | Estimator = "node2vec",
     task: str = "link",
     *,
-    budget: Positive = 60,
+    budget: Positive | None = None,
     trials: Count | None = None,
     space: Space | None = None,
     metric: str | None = None,
@@ -146,8 +147,8 @@ def tune(
     Parameters
     ----------
     budget, trials
-        The search stops after this many seconds or attempts. Scoring on the test part takes two
-        more fits. Only a search that ends by ``trials`` repeats exactly.
+        The search stops after this many seconds or attempts; with neither, after 60 seconds.
+        Scoring on the test part takes two more fits. A search with no budget repeats exactly.
     space
         For each parameter, a tuple ``(low, high)`` or a list of choices. The default is a range
         around every parameter that ``options`` does not fix.
@@ -165,6 +166,7 @@ def tune(
     if not (space := space or default_space(estimator, params)):
         raise ParameterError(f"{estimator.method.name} has no parameter left to tune.")
     study = Study(read(graph, **reading), protocol, 1, seed or 0)
+    budget = budget or (math.inf if trials else 60)
     with pool.threads(n_jobs):
         return Tuning.run(study, estimator, space, budget=budget, trials=trials, metric=metric)
 
@@ -191,7 +193,7 @@ def _sorted_options(name: str, options: dict[str, Any]) -> tuple[dict, Task, dic
 
 def _subject(method: Any, task: Task, seed: int | None, params: dict[str, Any]) -> Subject:
     if isinstance(method, PathLike) or (isinstance(method, str) and Path(method).suffix):
-        method = load(method)
+        method = replace(load(method), method=Path(method).name)
     if isinstance(method, Embedding) or (callable(method) and not isinstance(method, type)):
         if params:
             raise ParameterError(f"{next(iter(params))} does not apply to vectors made elsewhere.")

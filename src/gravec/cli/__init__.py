@@ -7,12 +7,15 @@ from typing import Annotated, Any
 import typer
 
 import gravec
-from gravec.cli import embed, info, methods, update, walks
+from gravec.cli import embed, evaluate, info, methods, update, walks
 from gravec.errors import GravecError, GravecWarning
 
 COMMANDS = (
     embed.embed,
     info.info,
+    evaluate.evaluate,
+    evaluate.compare,
+    evaluate.tune,
     update.extend,
     update.refit,
     update.align,

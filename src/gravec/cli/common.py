@@ -1,7 +1,6 @@
 """The arguments that commands share, and how results are printed."""
 
 import json
-import math
 from ast import literal_eval
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -11,7 +10,7 @@ from typer import Argument, Option
 
 import gravec
 from gravec.errors import ParameterError
-from gravec.messages import note
+from gravec.messages import note, table
 
 if TYPE_CHECKING:
     from gravec.embedding import Embedding
@@ -93,13 +92,4 @@ def print_json(value: Any) -> None:
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-    """Columns lined up with spaces. Control characters in a cell are shown, not obeyed."""
-
-    def text(cell: Any) -> str:
-        shown = f"{cell:.4g}" if isinstance(cell, float) and math.isfinite(cell) else str(cell)
-        return shown if shown.isprintable() else repr(shown)
-
-    lines = [[text(cell) for cell in row] for row in (header, *rows) if row]
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    for line in lines:
-        print("  ".join(map(str.ljust, line, widths)).rstrip())
+    print(table(header, rows))

@@ -15,9 +15,9 @@ from gravec.errors import GravecError, InputError, ParameterError
 from gravec.estimator import Estimator
 from gravec.io import atomic
 from gravec.io.vectors.id_coding import defuse
-from gravec.messages import note
+from gravec.messages import note, table
 from gravec.tasks.metrics import merit
-from gravec.tasks.result import Result, columns, number, prose, table
+from gravec.tasks.result import Result, columns, number, prose
 from gravec.tasks.study import Study, Subject, name_of
 
 Sweep: TypeAlias = Literal["dim", "train_share"]

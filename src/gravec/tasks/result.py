@@ -9,6 +9,7 @@ import numpy as np
 
 from gravec import memory
 from gravec.arrays import Array
+from gravec.messages import table
 from gravec.tasks.metrics import Metrics, merit
 from gravec.tasks.task import Scores
 
@@ -161,13 +162,6 @@ def columns(metrics: Iterable[str], headline: Sequence[str], most: int = 6) -> l
 
 def number(value: float) -> str:
     return f"{value:.3f}" if abs(value) < 100 else f"{value:,.0f}"
-
-
-def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    """Plain text in aligned columns."""
-    lines = [header, *rows]
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
 
 
 def prose(*sentences: str) -> str:

@@ -11,10 +11,10 @@ import numpy as np
 
 from gravec.errors import GravecError, GravecWarning, InputError, ParameterError, import_extra
 from gravec.estimator import Estimator
-from gravec.messages import muted, progress
+from gravec.messages import muted, progress, table
 from gravec.parameters import check_names
 from gravec.tasks.metrics import merit
-from gravec.tasks.result import Result, number, prose, table
+from gravec.tasks.result import Result, number, prose
 from gravec.tasks.study import Study, embed
 
 # A tuple is a range, from low to high. A list holds the choices.
@@ -181,13 +181,14 @@ def _search(
     try:
         sampler = optuna.samplers.TPESampler(seed=seed % 2**32, n_startup_trials=8)
         search, done, shown = optuna.create_study(direction="maximize", sampler=sampler), 1, 0.0
-        with progress("Tuning", budget) as advance:
-            # An attempt starts only if one of average length would end within the budget.
-            while (
-                done != trials and (spent := time.perf_counter() - start) * (1 + 1 / done) < budget
-            ):
-                advance(spent - shown)
-                trial, done, shown = search.ask(ranges), done + 1, spent
+        with progress("Tuning", 1) as advance:
+            while done != trials:
+                spent = time.perf_counter() - start
+                if spent + spent / done > budget:  # One more of average length would overrun.
+                    break
+                share = max(spent / budget, done / (trials or np.inf))
+                advance(share - shown)
+                trial, done, shown = search.ask(ranges), done + 1, share
                 params = {name: _rounded(value) for name, value in trial.params.items()}
                 try:
                     with warnings.catch_warnings(action="ignore", category=GravecWarning):
