@@ -117,9 +117,13 @@ def speed(args):
     for key, job, name in selected(args):
         repeats = 3 if name in GRAPHS[:2] and job.peer != KARATECLUB else 1
         theirs = run(job.peer, name, job.features, repeats=repeats, **job.theirs)
-        ours = run(GRAVEC, name, job.features, repeats=3, **job.ours)
+        if theirs.seconds < 0.05:  # A few milliseconds need more runs to settle.
+            repeats = 31
+            theirs = run(job.peer, name, job.features, repeats=repeats, **job.theirs)
+        ours = run(GRAVEC, name, job.features, repeats=max(repeats, 3), **job.ours)
         ratio = f"{theirs.seconds / ours.seconds:.1f}x"
-        row(key, name, theirs.seconds, ours.seconds, ratio, theirs.gigabytes, ours.gigabytes)
+        seconds = (f"{each.seconds:.3g}" for each in (theirs, ours))
+        row(key, name, *seconds, ratio, theirs.gigabytes, ours.gigabytes)
         for side, result in (("peer", theirs), ("gravec", ours)):
             fields = {field: value for field, value in asdict(result).items() if value is not None}
             np.savez(KEPT / f"{key}-{name}-{side}.npz", **fields)

@@ -16,13 +16,19 @@ from gravec.kernels import rows as row_kernels
 from gravec.kernels.simd import LANES
 
 _BLOCK = 2**17  # Floats that a thread takes at a time; two such blocks fit its cache.
+_HUGE_PAGE = 2**19  # In floats. NumPy asks for huge pages from twice this size.
 
 
 def empty(rows: int, width: int) -> Array:
-    """An unfilled table that starts on a cache line."""
-    raw = np.empty(rows * width + LANES, np.float32)
-    skip = -raw.ctypes.data % 64 // 4
-    return raw[skip : skip + rows * width].reshape(rows, width)
+    """An unfilled table that starts on a cache line, or on a huge page if it is large.
+
+    Faults on small pages would take longer than a product that fills the table.
+    """
+    size = rows * width
+    boundary = _HUGE_PAGE if size >= _HUGE_PAGE // 2 else LANES
+    raw = np.empty(size + 2 * boundary, np.float32)
+    skip = -raw.ctypes.data // 4 % boundary
+    return raw[skip : skip + size].reshape(rows, width)
 
 
 def by_rows(work: Callable[..., Any], *tables: Array, rows: int = 0) -> list[Any]:
