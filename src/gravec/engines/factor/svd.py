@@ -57,9 +57,11 @@ def randomized_svd(matrix: Any, rank: int, *, iterations: int = 4, seed: int = 0
     unit = float(np.abs(orthonormalize(basis)).max()) or 1.0
     shift = 0.0
     with progress("Factorizing", iterations) as advance:
-        for _ in range(iterations):
+        for remaining in range(iterations, 0, -1):
             operator.apply(basis, image, scale=1 / unit)
-            operator.T.apply(image, basis, scale=1 / unit, keep=-shift)
+            # The shift speeds convergence but keeps some of the random start, which would be all
+            # that is left in the rows that the leading vectors miss. Plain steps smooth it away.
+            operator.T.apply(image, basis, scale=1 / unit, keep=-shift if remaining > 2 else 0)
             least = np.linalg.svd(orthonormalize(basis), compute_uv=False)[-1]
             shift = max(shift, (shift + least) / 2)
             advance(1)
