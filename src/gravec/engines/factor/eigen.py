@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import linalg
 
+from gravec import memory
 from gravec.arrays import Array
 from gravec.engines.factor.operators import Operator, as_operator
 from gravec.engines.factor.tables import (
@@ -66,7 +67,10 @@ def eigenpairs(
     """
     operator = as_operator(matrix)
     size, width = operator.shape[0], padded(count + max(count // 5, 8))
-    if size <= max(3 * width, 200):
+    exact = size <= max(3 * width, 200)
+    needed = 36 * size**2 if exact else 8 * size * width
+    memory.require(needed, f"Finding {count:,} eigenvectors of {size:,} nodes", "Ask for fewer.")
+    if exact:
         values, vectors = np.linalg.eigh(operator.toarray().astype(np.float64))
         best = _best_first(values, magnitude)[:count]
         return Eigenpairs(values[best], fix_signs(np.array(vectors[:, best], "f4", order="C")))

@@ -121,7 +121,8 @@ class AROPE(Estimator):
     Zhang, Cui, Wang, Pei, Yao and Zhu, "Arbitrary-Order Proximity Preserved Network Embedding",
     KDD 2018.
 
-    Departures: small components are left out, and weights are taken relative to their mean.
+    Departures: the search for the largest |f(λ)| ends at 4 x dim eigenpairs. Small components are
+    left out, and weights are taken relative to their mean.
 
     Parameters
     ----------
