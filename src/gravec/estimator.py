@@ -203,6 +203,7 @@ class Estimator(ABC):
             flags={**embedding.flags, "untrained": untrained.copy()},
             method=name,
             params=self._recorded_params(),
+            **({} if self.method.preserves == "signals" else graph.node_facts()),
         )
 
     def _recorded_params(self) -> dict[str, Any]:

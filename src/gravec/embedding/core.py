@@ -33,6 +33,9 @@ class Embedding(HasIds):
     flags
         Boolean masks over the rows. ``"untrained"`` marks rows that the method could learn
         nothing about; their vectors are zero.
+    types, attributes
+        What the graph knew of its nodes: the type of each row, or None, and an array for each
+        other fact, such as a name. None in an array is a missing value.
     method, params
         The method's name and its parameters, seed included.
     info
@@ -45,6 +48,8 @@ class Embedding(HasIds):
     scorer: str = "cosine"
     arrays: dict[str, Array] = field(default_factory=dict)
     flags: dict[str, Array] = field(default_factory=dict)
+    types: Array | None = None
+    attributes: dict[str, Array] = field(default_factory=dict)
     method: str | None = None
     params: dict[str, Any] = field(default_factory=dict)
     info: dict[str, Any] = field(default_factory=dict)
@@ -57,6 +62,11 @@ class Embedding(HasIds):
                 f"An embedding needs one row per id, but there are {len(self.ids):,} ids "
                 f"and vectors of shape {self.vectors.shape}."
             )
+        self.types = None if self.types is None else id_array(self.types)
+        self.attributes = {name: id_array(values) for name, values in self.attributes.items()}
+        for name, values in [("types", self.types), *self.attributes.items()]:
+            if values is not None and len(values) != len(self.ids):
+                raise InputError(f"{name!r} has {len(values):,} values for {len(self):,} ids.")
         if self.scorer not in SCORERS:
             raise ParameterError(f"Unknown scorer {self.scorer!r}. Use one of {list(SCORERS)}.")
 

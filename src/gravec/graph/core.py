@@ -162,6 +162,11 @@ class Graph(HasIds):
         component = connected_components(self.adjacency, directed=False)[1]
         return np.argsort(np.argsort(-np.bincount(component), kind="stable"))[component]
 
+    def node_facts(self) -> dict[str, Any]:
+        """The type and the attributes of each row, as keywords of ``Embedding``."""
+        types = None if self.types is None else self.types.names[self.types.codes]
+        return {"types": types, "attributes": dict(self.attributes)}
+
     def edge_list(self) -> Edges:
         """A row for each of the ``n_edges`` edges."""
         if self.edges is not None:

@@ -1,6 +1,7 @@
 """Vectors for new nodes, beside old rows that stay as they are."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -48,7 +49,26 @@ def extend(embedding: Embedding, graph: Graph, estimator: Estimator | None) -> E
         flags={
             name: np.append(f, marks.get(name, np.zeros_like(lost))) for name, f in flags.items()
         },
+        **_grown_facts(embedding, filled, old_row),
     )
+
+
+def _grown_facts(old: Embedding, filled: Embedding, old_row: Array) -> dict[str, Any]:
+    """The types and attributes of the old rows and then of the new. The old ones stay."""
+    known = old_row >= 0
+
+    def grown(before: Array | None, now: Array | None, blank: Any = None) -> Array:
+        now = np.full(len(filled), blank, object) if now is None else now
+        if before is None:
+            before = np.full(len(old), blank, object)
+            before[old_row[known]] = now[known]
+        return np.concatenate([before, now[~known]], dtype=object)
+
+    names = {**old.attributes, **filled.attributes}
+    attributes = {n: grown(old.attributes.get(n), filled.attributes.get(n)) for n in names}
+    untyped = old.types is None and filled.types is None
+    types = None if untyped else grown(old.types, filled.types, "other")
+    return {"types": types, "attributes": attributes}
 
 
 def on_graph(
@@ -96,9 +116,8 @@ def on_graph(
             part[rows] = part[known][nearest]
     known[rows] = True
     vectors = parts.pop("")
-    return replace(
-        embedding, ids=graph.ids, vectors=vectors, arrays=parts, flags={"untrained": ~known}
-    )
+    flags, facts = {"untrained": ~known}, graph.node_facts()
+    return replace(embedding, ids=graph.ids, vectors=vectors, arrays=parts, flags=flags, **facts)
 
 
 def _per_row(embedding: Embedding) -> dict[str, Array]:

@@ -160,7 +160,10 @@ def _in_order_of(graph: Graph, embedding: Embedding) -> tuple[Embedding, int]:
         reordered(embedding.vectors),
         {"untrained": embedding.untrained[rows] | missing},
     )
-    ordered = replace(embedding, ids=graph.ids, vectors=vectors, arrays=arrays, flags=flags)
+    facts = graph.node_facts()
+    ordered = replace(
+        embedding, ids=graph.ids, vectors=vectors, arrays=arrays, flags=flags, **facts
+    )
     return ordered, int(missing.sum())
 
 

@@ -14,6 +14,7 @@ from gravec.arrays import Array
 from gravec.embedding import Embedding
 from gravec.errors import InputError, ParameterError
 from gravec.io import files
+from gravec.io.options import listed
 from gravec.io.output import atomic, check_writable
 from gravec.io.vectors import exports, parquet
 from gravec.messages import note
@@ -82,6 +83,8 @@ def save(embedding: Embedding, path: str | PathLike[str], format: str | None = N
                     write(embedding, packed)
             else:
                 write(embedding, file)
+    if name == "parquet" and embedding.attributes:
+        note(f"{path.name} also holds the node attributes {listed(list(embedding.attributes))}.")
     if name != "parquet" and embedding.method:
         note(f"{path.name} holds the ids and vectors only. Parquet keeps the rest too.")
 

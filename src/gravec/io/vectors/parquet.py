@@ -2,6 +2,8 @@
 
 import json
 import math
+from datetime import date
+from numbers import Number
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -38,6 +40,11 @@ def write(embedding: Embedding, file: BinaryIO, model: Any = None) -> None:
         values = np.asarray(values)
         table = table.append_column(f"array:{name}", _spread(values, len(embedding)))
         layouts[name] = {"dtype": values.dtype.str, "shape": values.shape}
+    facts = {f"attribute:{name}": values for name, values in embedding.attributes.items()}
+    if embedding.types is not None:
+        facts["node_type"] = embedding.types
+    for name, values in facts.items():
+        table = table.append_column(name, _fact_column(values))
     header = {
         "format_version": FORMAT_VERSION,
         "gravec_version": __version__,
@@ -54,7 +61,7 @@ def write(embedding: Embedding, file: BinaryIO, model: Any = None) -> None:
         file,
         row_group_size=max(_VALUES_PER_GROUP // max(embedding.dim, 1), 1),
         # Learned floats do not compress, and trying to costs several times the write.
-        compression={"id": "zstd"},
+        compression=dict.fromkeys(["id", *facts], "zstd"),
         use_dictionary=False,
         write_statistics=["id"],
         write_page_checksum=True,
@@ -84,10 +91,17 @@ def read(path: Path) -> tuple[Embedding, Any, dict[str, Array]]:
         name: _gather(table[f"array:{name}"], **layout) for name, layout in header["arrays"].items()
     }
     state = {name: arrays.pop(name) for name in (header["model"] or {}).get("arrays", ())}
+    facts = {
+        name: arrow.to_numpy(table[name]).astype(object)
+        for name in table.column_names
+        if name == "node_type" or name.startswith("attribute:")
+    }
     embedding = Embedding(
         ids,
         _gather(table["vector"], "f4", (len(ids), header["dim"])),
         arrays=arrays,
+        types=facts.pop("node_type", None),
+        attributes={name.removeprefix("attribute:"): values for name, values in facts.items()},
         flags={name: arrow.to_numpy(table[name]).copy() for name in header["flags"]},
         **{key: header[key] for key in ("scorer", "method", "params", "info")},
     )
@@ -108,6 +122,17 @@ def _id_columns(ids: Array) -> dict[str, pa.Array]:
         return {"id": column}
     texts = {"id": map(str, ids.tolist()), "id_json": id_coding.as_json(ids)}
     return {name: arrow.from_texts(values) for name, values in texts.items()}
+
+
+def _fact_column(values: Array) -> pa.Array:
+    """Values of one simple type as they are, and any others as text. Missing ones are null."""
+    items = values.tolist()
+    known = np.array([not (v is None or (isinstance(v, float) and v != v)) for v in items], bool)
+    simple = all(isinstance(v, str | Number | np.bool_ | date | None) for v in items)
+    if not simple or (column := id_coding.as_column(values[known])) is None:
+        column = arrow.from_texts(map(str, values[known]))
+    places = np.where(known, np.cumsum(known) - 1, len(column))
+    return pa.concat_arrays([column, pa.nulls(1, column.type)]).take(arrow.from_numpy(places))
 
 
 def _spread(values: Array, rows: int) -> pa.Array:

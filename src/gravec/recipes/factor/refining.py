@@ -51,6 +51,8 @@ class Refining(Estimator):
             embedding.ids,
             vectors,
             flags={**embedding.flags, "untrained": zero_rows(vectors)},
+            types=embedding.types,
+            attributes=dict(embedding.attributes),
             method=f"{embedding.method or 'vectors'}+{self.method.name}",
             params=dict(embedding.params),
             info={"refinements": [*earlier, {"method": self.method.name, **step}]},
