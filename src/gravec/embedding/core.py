@@ -1,6 +1,7 @@
 """The ``Embedding`` class."""
 
 from collections.abc import Hashable, Iterable
+from contextlib import nullcontext
 from dataclasses import KW_ONLY, dataclass, field
 from functools import cached_property
 from os import PathLike
@@ -9,11 +10,14 @@ from typing import Any
 import numpy as np
 
 from gravec.arrays import Array
+from gravec.embedding.naming import Names, one_or_many
 from gravec.embedding.scorers import SCORERS, Geometry
+from gravec.embedding.search import Search
 from gravec.errors import InputError, ParameterError
 from gravec.ids import HasIds, id_array
+from gravec.kernels import pool
 from gravec.messages import warn
-from gravec.parameters import Count, check
+from gravec.parameters import Count, Jobs, check
 
 _PAIRS_AT_ONCE = 2**16
 
@@ -91,6 +95,19 @@ class Embedding(HasIds):
             return self.geometry
         return SCORERS["cosine"](self.vectors, self.arrays)
 
+    @cached_property
+    def names(self) -> Names:
+        """Finds rows by id, type or attribute."""
+        return Names(self.ids, self.types, self.attributes)
+
+    @cached_property
+    def _row_of(self) -> dict[Hashable, int]:
+        return self.names._row_of
+
+    @cached_property
+    def _searches(self) -> dict[Hashable, Search]:
+        return {}
+
     def __len__(self) -> int:
         return len(self.ids)
 
@@ -123,23 +140,71 @@ class Embedding(HasIds):
             scores[part] = self.geometry.pairs(left[part], right[part])
         return scores
 
-    def similar(self, node: Hashable, k: Count = 10) -> list[tuple[Any, float]]:
+    def find(self, name: Any, by: str | None = None) -> Any:
+        """The id of the node that ``name`` stands for, as ``similar`` understands it."""
+        return self.ids[self.names.find([name], by)].tolist()[0]
+
+    def similar(
+        self,
+        node: Any,
+        k: Count = 10,
+        *,
+        type: Hashable = None,
+        by: str | None = None,
+        show: str | None = None,
+        exact: bool | None = None,
+        n_jobs: Jobs = None,
+    ) -> list[Any]:
         """The ``k`` most alike ids with their scores, best first and ties in row order.
 
         Likeness is the cosine, or minus the distance for methods that preserve distances.
         The query and untrained rows are left out.
+
+        Parameters
+        ----------
+        node
+            An id or, if no id has that text, the value of an attribute. A list of them gives a
+            list of answers, much sooner than a loop does.
+        type
+            Only neighbours of this node type.
+        by
+            The attribute that ``node`` is a value of.
+        show
+            An attribute to give in place of each id, where the node has it.
+        exact
+            By default search is exact until, on 50,000 rows or more, so much has been asked
+            that an approximate index pays. False builds the index now; True never uses it.
+
+        Examples
+        --------
+        >>> cities = {"city": ["Austin", "Dallas", "Oslo"]}
+        >>> vectors = Embedding([3, 8, 5], [[1, 0], [2, 0], [0, 1]], attributes=cities)
+        >>> vectors.similar("austin", by="city", show="city")
+        [('Dallas', 1.0), ('Oslo', 0.0)]
         """
-        check(Embedding.similar, {"k": k}, "similar")
-        row = self.rows([node])
-        if self.untrained[row[0]]:
-            warn(f"Nothing was learned about {node!r}, so it has no neighbours.")
-            return []
-        scores = self._likeness.against_all(row)[0]
-        others = np.flatnonzero(~self.untrained & (np.arange(len(self)) != row[0]))
-        if k < len(others):
-            others = others[scores[others] >= np.partition(scores[others], -k)[-k]]
-        best = others[np.argsort(-scores[others], kind="stable")[:k]]
-        return list(zip(self.ids[best].tolist(), scores[best].tolist(), strict=True))
+        check(Embedding.similar, {"k": k, "exact": exact, "n_jobs": n_jobs}, "similar")
+        nodes, one = one_or_many(node)
+        labels = self.ids if show is None else self.names.column(show)
+        rows = self.names.find(nodes, by)
+        if (blank := self.untrained[rows]).any():
+            more = f" and {blank.sum() - 1:,} more" * int(blank.sum() > 1)
+            warn(f"Nothing was learned about {nodes[blank.argmax()]!r}{more}: no neighbours.")
+        with nullcontext() if n_jobs is None else pool.threads(n_jobs):
+            found, scores = self.search(type).nearest(rows, k, exact)
+        counts = np.where(blank, 0, np.isfinite(scores).sum(axis=1))
+        shown = labels[found]
+        if show is not None:
+            shown = np.where(np.equal(shown, np.array(None)), self.ids[found], shown)
+        lists = zip(shown.tolist(), scores.tolist(), counts.tolist(), strict=True)
+        answers = [list(zip(ids[:count], each[:count], strict=True)) for ids, each, count in lists]
+        return answers[0] if one else answers
+
+    def search(self, type: Hashable = None) -> Search:
+        """What ``similar`` asks, for one type of neighbour. It takes rows, and keeps its index."""
+        if type not in self._searches:
+            allowed = self.names.of_type(type) & ~self.untrained
+            self._searches[type] = Search(self._likeness, allowed)
+        return self._searches[type]
 
     def save(self, path: str | PathLike[str], format: str | None = None) -> None:
         """Write to ``path`` atomically; ``gravec.load`` reads it back.
