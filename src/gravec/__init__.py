@@ -21,9 +21,13 @@ if TYPE_CHECKING:
     from gravec.api.evaluation import training_graph as training_graph
     from gravec.api.evaluation import tune as tune
     from gravec.api.models import load_model as load_model
+    from gravec.api.pooling import edge_vectors as edge_vectors
+    from gravec.api.pooling import group_vectors as group_vectors
+    from gravec.api.prediction import predict as predict
     from gravec.api.updating import drift as drift
     from gravec.api.updating import extend as extend
     from gravec.api.updating import refit as refit
+    from gravec.api.vectorizer import Vectorizer as Vectorizer
     from gravec.embedding import Embedding as Embedding
     from gravec.embedding.alignment import align as align
     from gravec.estimator import Estimator as Estimator
@@ -38,15 +42,19 @@ _HOMES = {
     "Embedding": "embedding",
     "Estimator": "estimator",
     "Graph": "graph",
+    "Vectorizer": "api.vectorizer",
     "align": "embedding.alignment",
     "compare": "api.evaluation",
     "drift": "api.updating",
+    "edge_vectors": "api.pooling",
     "embed": "api",
     "evaluate": "api.evaluation",
     "extend": "api.updating",
+    "group_vectors": "api.pooling",
     "info": "api.describing",
     "load": "io",
     "load_model": "api.models",
+    "predict": "api.prediction",
     "read": "io",
     "read_collection": "io",
     "refit": "api.updating",

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 import gravec
-from gravec.cli import embed, evaluate, info, methods, update, walks
+from gravec.cli import embed, evaluate, info, methods, update, use, walks
 from gravec.errors import GravecError, GravecWarning
 
 COMMANDS = (
@@ -16,6 +16,9 @@ COMMANDS = (
     evaluate.evaluate,
     evaluate.compare,
     evaluate.tune,
+    use.similar,
+    use.predict,
+    use.pool,
     update.extend,
     update.refit,
     update.align,

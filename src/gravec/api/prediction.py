@@ -1,0 +1,199 @@
+"""``gravec.predict``."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+
+from gravec.api.pairs import pairs_on
+from gravec.api.resolve import DEFAULT_METHOD, estimator_for, split_options
+from gravec.embedding import Embedding
+from gravec.embedding.naming import Names, one_or_many
+from gravec.errors import InputError, ParameterError
+from gravec.estimator import Estimator
+from gravec.graph import Categories, Graph
+from gravec.ids import id_array
+from gravec.io import load, read
+from gravec.kernels import pool
+from gravec.messages import note
+from gravec.parameters import Count, Jobs, Seed, check
+from gravec.tasks.extension import on_graph
+from gravec.tasks.predict.groups import communities, outliers
+from gravec.tasks.predict.labels import predict_labels
+from gravec.tasks.predict.links import BASELINES, LinkPredictor
+from gravec.tasks.predict.prediction import Prediction
+from gravec.tasks.study import embed, name_of
+
+_BASELINES = {name.lower().replace(" ", "-"): name for name in BASELINES}
+# The tasks that `evaluate` calls node and cluster go by those names here too.
+_SYNONYMS = {"node": "label", "cluster": "community"}
+_OPTIONS = {
+    "link": ("k", "for_nodes", "by", "per_node", "exclude", "mark", "exact"),
+    "label": ("k", "for_nodes", "by"),
+    "community": ("n_clusters",),
+    "outlier": ("k", "exact"),
+}
+
+
+def predict(
+    graph: Any = None,
+    method: str | Estimator | Embedding | PathLike[str] | None = None,
+    task: Literal["link", "label", "community", "outlier", "node", "cluster"] = "link",
+    *,
+    k: Count | None = None,
+    for_nodes: Any = None,
+    per_node: bool = False,
+    type: Hashable = None,
+    by: str | None = None,
+    show: str | Sequence[str] = (),
+    exclude: Any = None,
+    mark: Any = None,
+    n_clusters: Count | None = None,
+    exact: bool = False,
+    seed: Seed | None = None,
+    n_jobs: Jobs = None,
+    **options: Any,
+) -> Prediction:
+    """Missing links, labels, communities or outliers, with a word on how far to trust them.
+
+    Parameters
+    ----------
+    graph
+        A ``Graph``, or anything that ``gravec.read`` takes. Finished vectors need one only for
+        links; for the other tasks an ``Embedding`` may stand here.
+    method
+        A name, an estimator, or finished vectors as an ``Embedding`` or a file. For links it may
+        be a baseline such as ``"resource-allocation"``, and the default is whatever finds the
+        most hidden edges: an embedding, a baseline or their blend. Otherwise it is ``"auto"``.
+    k
+        How many: links overall (20) or per node (10), labels per node (1, or 3 where nodes have
+        several), or outliers (20).
+    for_nodes, per_node
+        A list of links for each of these nodes, or for every node; or labels for these nodes.
+    type
+        Only nodes of this type: for links, only such targets.
+    by, show
+        The attribute that ``for_nodes`` holds values of, and attributes to add as columns.
+    exclude, mark
+        Pairs to leave out, or to flag in a column ``"marked"``: anything that ``gravec.read``
+        takes, or ``"filtered"`` for the rows that ``where`` left out.
+    n_clusters
+        The number of communities. By default it is chosen.
+    exact
+        Search every pair, however large the graph.
+    **options
+        The method's parameters, and the keywords of ``gravec.read``.
+
+    Examples
+    --------
+    >>> import gravec
+    >>> links = gravec.predict(gravec.datasets.karate(), "resource-allocation", k=3)
+    >>> links[0]["source"], links[0]["target"]
+    (2, 33)
+    """
+    given: dict[str, Any] = {"k": k, "per_node": per_node, "n_clusters": n_clusters, "exact": exact}
+    check(predict, {**given, "task": task, "seed": seed, "n_jobs": n_jobs}, "predict")
+    job = _SYNONYMS.get(task, task)
+    given |= {"for_nodes": for_nodes, "by": by, "exclude": exclude, "mark": mark}
+    for name, value in given.items():
+        if value is not None and value is not False and name not in _OPTIONS[job]:
+            raise ParameterError(f"{name} does not apply to the task {task!r}.")
+    if by is not None and for_nodes is None:
+        raise ParameterError("by names the attribute that for_nodes (--for) holds; give both.")
+    if isinstance(graph, Embedding):
+        if method is not None:
+            raise ParameterError("Give the graph first, and then the method or the vectors.")
+        graph, method = None, graph
+    reading, params = split_options(options)
+    subject, ranker = _subject(method, job, seed, params)
+    loaded = _graph(graph, subject, job, reading)
+    if isinstance(subject, Embedding):
+        loaded, subject = _matched(loaded, subject)
+    names, shown = (
+        Names(loaded.ids, **loaded.node_facts()),
+        [show] if isinstance(show, str) else show,
+    )
+    for attribute in shown:
+        names.column(attribute)
+    among, rows = names.of_type(type), None
+    if for_nodes is not None:
+        rows = np.array([*dict.fromkeys(names.find(one_or_many(for_nodes)[0], by))], np.int64)
+
+    with pool.threads(n_jobs):
+        if job == "link":
+            barred = pairs_on(loaded, exclude, "exclude", graph, reading)
+            marked = pairs_on(loaded, mark, "mark", graph, reading)
+            each = per_node or rows is not None
+            length = k or (10 if each else 20)
+            request = loaded, subject, ranker, length, rows, each, among, exact, seed or 0
+            return LinkPredictor(*request).run(barred, marked).showing(names, shown)
+        assert subject is not None
+        if job == "label":
+            found = predict_labels(loaded, subject, rows, among, k, seed or 0)
+        elif job == "community":
+            embedding = embed(subject, replace(loaded, labels=None))
+            found = communities(loaded, embedding, among, n_clusters, seed or 0)
+        else:
+            found = outliers(embed(subject, loaded), among, k or 20, exact or None)
+    return found.showing(names, shown)
+
+
+def _subject(
+    method: Any, job: str, seed: int | None, params: dict[str, Any]
+) -> tuple[Estimator | Embedding | None, str | None]:
+    """What embeds, and the name of the ranker of links if the user chose one."""
+    if isinstance(method, PathLike) or (isinstance(method, str) and Path(method).suffix):
+        method = load(method)
+    baseline = _BASELINES.get(method.lower().replace(" ", "-")) if isinstance(method, str) else None
+    if baseline and job != "link":
+        raise ParameterError(f"{method} only ranks links.")
+    if baseline or isinstance(method, Embedding):
+        if params:
+            raise ParameterError(f"{next(iter(params))} applies only to a method that embeds.")
+        return (None, baseline) if baseline else (method, name_of(method))
+    default = "link-blend" if job == "link" else DEFAULT_METHOD
+    seeded = params if seed is None else {**params, "seed": seed}
+    estimator = estimator_for(default if method is None else method, **seeded)
+    if estimator.method.preserves == "signals":
+        raise ParameterError(f"{estimator.method.name} embeds feature columns, not nodes.")
+    estimator = estimator.for_task("link" if job == "link" else "node")
+    return estimator, None if method is None else name_of(estimator)
+
+
+def _graph(data: Any, subject: Any, job: str, reading: dict[str, Any]) -> Graph:
+    if data is None and isinstance(subject, Embedding):
+        if job == "link":
+            raise InputError(
+                "To leave out the links that are known, predict needs the graph as well as the "
+                "vectors: predict(graph, vectors), or gravec predict GRAPH --vectors FILE."
+            )
+        data = Graph.of_nodes(subject.ids, attributes=subject.attributes)
+    graph = read(data, **reading)
+    if job == "link" and graph.isolated.all():
+        raise InputError(
+            "The graph has no edge between two nodes to learn links from. If the file holds "
+            "vectors, give the graph too: gravec predict GRAPH --vectors FILE."
+        )
+    return graph
+
+
+def _matched(graph: Graph, vectors: Embedding) -> tuple[Graph, Embedding]:
+    """The graph with what the vectors know of its nodes, and the vectors in the graph's order."""
+    if not np.isfinite(vectors.vectors).all():
+        raise InputError("The vectors hold NaN or infinite values.")
+    rows = vectors.match_rows(graph.ids)
+    kept = {name: np.where(rows < 0, None, a[rows]) for name, a in vectors.attributes.items()}  # type: ignore[call-overload]
+    graph = replace(graph, attributes=kept | graph.attributes)
+    if graph.types is None and vectors.types is not None:
+        kinds = np.where(rows < 0, "other", vectors.types[rows]).tolist()
+        code = {kind: number for number, kind in enumerate(dict.fromkeys(kinds))}
+        graph = replace(graph, types=Categories(id_array(code), np.array([*map(code.get, kinds)])))
+    if np.array_equal(rows, np.arange(len(vectors))):
+        return graph, replace(vectors, ids=graph.ids, **graph.node_facts())
+    placed = on_graph(vectors, graph, rows)
+    if missing := np.count_nonzero(rows < 0):
+        note(f"{missing:,} nodes of the graph have no vector; theirs come from their neighbours.")
+    return graph, placed

@@ -1,0 +1,1 @@
+"""Answers from a graph: missing links, labels, communities and outliers."""
