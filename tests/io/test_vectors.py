@@ -105,6 +105,8 @@ def test_a_version_1_file_still_loads():
     assert loaded.vectors.tolist() == [[1, 0], [0.5, 2], [0, 0]]
     assert loaded.arrays["target"].tolist() == [[0, 1], [3, 0], [0, 0]]
     assert loaded.untrained.tolist() == [False, False, True]
+    assert loaded.types.tolist() == ["item", "item", "user"]
+    assert loaded.attributes["name"].tolist() == ["Bond", None, "Zoë"]
     assert (loaded.method, loaded.params["seed"], model.seed) == ("deepwalk", 5, 5)
 
 
