@@ -30,7 +30,7 @@ def text_edges(count):
 
 def main():
     files = {name: (data.edge_file(name), 9) for name in ("cora", "blogcatalog")}
-    files |= {"1M text": (text_edges(10**6), 5), "10M text": (text_edges(10**7), 1)}
+    files |= {"1M text": (text_edges(10**6), 1), "10M text": (text_edges(10**7), 1)}
     row = harness.table(
         "file", "edges", "gravec s", "pandas s", "speed-up", "gravec GB", "pandas GB"
     )

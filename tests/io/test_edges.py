@@ -3,6 +3,7 @@
 from collections import Counter
 
 import numpy as np
+import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -202,3 +203,15 @@ def test_sums_agree_with_a_plain_count(rows, directed):
         expected[(u, v) if directed else (min(u, v), max(u, v))] += weight
     graph = gravec.read(rows, directed=directed, merge="sum")
     assert (edges_of(graph), graph.n_edges) == (expected, len(expected))
+
+
+@pytest.mark.parametrize("odd", ["é" * 12, "x" * 65, "1\0"])
+def test_a_large_table_is_numbered_as_a_small_one_is(odd):
+    names = np.array([odd, *map(str, range(100_000))], object)
+    ends = np.random.default_rng(0).integers(len(names), size=(2, 600_000))
+    ends[0, -1] = 0
+    graph = gravec.read(pa.table({"from": names[ends[0]], "to": names[ends[1]]}), directed=True)
+    assert graph.ids.tolist() == sorted(names[np.unique(ends)])
+    rows = graph.find_rows(names)[ends]
+    assert graph.adjacency[rows[0], rows[1]].all()
+    assert graph.n_edges == len(np.unique(ends[0] * len(names) + ends[1]))

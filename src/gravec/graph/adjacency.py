@@ -7,6 +7,8 @@ from gravec import memory
 from gravec.arrays import Array
 from gravec.graph.parts import Edges
 
+_BLOCK = 2**16
+
 
 def adjacency_of(edges: Edges, n: int, directed: bool) -> sparse.csr_array:
     """Repeats of an unweighted edge are one entry; repeats of a weighted edge add up."""
@@ -18,22 +20,28 @@ def adjacency_of(edges: Edges, n: int, directed: bool) -> sparse.csr_array:
         _pack(targets, sources, bits, keys[m:])
     if weights is None:
         keys.sort()
-        first = run_starts(keys)
-        keys, data = keys if first.all() else keys[first], None
     else:
         if not directed:
             weights = np.concatenate([weights, np.where(sources == targets, 0, weights)])
         order, keys = stable_sort(keys)
-        first, data = run_starts(keys), weights[order]
-        if not first.all():
-            keys, data = keys[first], np.add.reduceat(data, np.flatnonzero(first))
+        weights = weights[order]
+    first = run_starts(keys)
+    repeats = np.flatnonzero(~first)
     index = np.int32 if len(keys) < 2**31 else np.int64
-    starts = np.searchsorted(keys, np.arange(n, dtype=keys.dtype) << bits)
-    indptr = np.append(starts, len(keys)).astype(index)
-    keys &= (1 << bits) - 1
-    indices = keys.astype(index)
-    del keys  # Before the weights are made, to keep the peak down.
-    data = np.ones(len(indices)) if data is None else data
+    starts = np.append(np.searchsorted(keys, np.arange(n, dtype=keys.dtype) << bits), len(keys))
+    indptr = (starts - np.searchsorted(repeats, starts)).astype(index)
+    indices = np.empty(indptr[-1], index)
+    filled = 0
+    for start in range(0, len(keys), _BLOCK):  # In blocks, to keep the peak of memory down.
+        block = keys[start : start + _BLOCK][first[start : start + _BLOCK]]
+        indices[filled : filled + len(block)] = block & ((1 << bits) - 1)
+        filled += len(block)
+    if weights is not None:
+        data = np.add.reduceat(weights, np.flatnonzero(first)) if len(repeats) else weights
+    else:
+        reusable = keys.itemsize == 8 and 10 * len(repeats) < len(keys)
+        data = keys.view(np.float64)[:filled] if reusable else np.empty(filled)
+        data[:] = 1
     matrix = sparse.csr_array((data, indices, indptr), shape=(n, n))
     if weights is not None:
         matrix.eliminate_zeros()

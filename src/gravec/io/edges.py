@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
+import pyarrow as pa
 from scipy import sparse
 
 from gravec.arrays import Array
@@ -97,6 +98,7 @@ def build(source: Source, options: Options, log: Log) -> Graph:
         nodes = _two_sided(nodes, sources, targets) if options.bipartite else nodes
     edges = Edges(sources, targets, features=edge_features, **extras)
     table.columns = {}  # The text is the largest thing in memory, and has now been read.
+    pa.default_memory_pool().release_unused()
     mirrors = 0
     if directed and both_ways is not None:
         edges = edges.mirrored(both_ways)

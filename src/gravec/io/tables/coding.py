@@ -13,6 +13,7 @@ from gravec.errors import InputError
 from gravec.graph import Categories
 from gravec.ids import id_array
 from gravec.io import arrow
+from gravec.io.tables.interning import intern, renumber
 from gravec.io.tables.table import Cells, Table
 from gravec.kernels import pool
 
@@ -63,29 +64,37 @@ def sort_key(value: Hashable) -> tuple[Any, ...]:
 
 
 def _encode_arrow(columns: Sequence[arrow.Column]) -> tuple[Array, list[Array]]:
+    many = arrow.is_text(columns[0]) and _many_distinct(columns[0])
+    distinct, codes = (many and intern(columns)) or _dictionary(columns)
+    order = _order(distinct)
+    rank = np.full(len(distinct), -1, np.int32)
+    rank[order] = np.arange(len(order), dtype=np.int32)
+    for column in codes:
+        renumber(column, rank)
+    return arrow.to_numpy(distinct.take(arrow.from_numpy(order))).copy(), codes
+
+
+def _many_distinct(cells: arrow.Column) -> bool:
+    return len(cells) > 2**19 and len(pc.unique(cells[: 2**13])) > 2**10
+
+
+def _dictionary(columns: Sequence[arrow.Column]) -> tuple[pa.Array, list[Array]]:
     coded: list[Any] = [None] * len(columns)
 
-    def encode_one(i: int) -> None:
-        column = columns[i] if len(columns[i]) else arrow.whole(columns[i])
-        coded[i] = pc.dictionary_encode(column, null_encoding="encode")
+    def encode_some(start: int, stop: int) -> None:
+        for i in range(start, stop):
+            column = columns[i] if len(columns[i]) else arrow.whole(columns[i])
+            coded[i] = pc.dictionary_encode(column, null_encoding="encode")
 
-    if len(columns[0]) > 2**15:
-        pool.run(encode_one, len(columns))
-    else:
-        for i in range(len(columns)):
-            encode_one(i)
+    pool.for_ranges(encode_some, len(columns), 1 if len(columns[0]) > 2**15 else len(columns))
     chunks = [getattr(column, "chunks", [column]) for column in coded]
     dictionaries = [parts[-1].dictionary for parts in chunks]
     joint = pc.dictionary_encode(pa.concat_arrays(dictionaries), null_encoding="encode")
-    order = _order(joint.dictionary)
-    rank = np.full(len(joint.dictionary), -1, np.int32)
-    rank[order] = np.arange(len(order), dtype=np.int32)
-    ranks = np.split(rank[arrow.to_numpy(joint.indices)], np.cumsum([*map(len, dictionaries)]))
-    codes = [
-        np.concatenate([ranks[i].take(arrow.to_numpy(part.indices)) for part in parts])
+    shared = np.split(arrow.to_numpy(joint.indices), np.cumsum([*map(len, dictionaries)]))
+    return joint.dictionary, [
+        np.concatenate([shared[i].take(arrow.to_numpy(part.indices)) for part in parts])
         for i, parts in enumerate(chunks)
     ]
-    return arrow.to_numpy(joint.dictionary.take(arrow.from_numpy(order))).copy(), codes
 
 
 def _order(values: pa.Array) -> Array:
