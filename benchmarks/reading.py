@@ -28,6 +28,12 @@ def text_edges(count):
     return path
 
 
+def middle_run(tool, path, repeats):
+    """The median of fresh processes, since the cost of fresh memory varies from run to run."""
+    runs = [tool.run("read", path, repeats=repeats) for _ in range(3 if repeats == 1 else 1)]
+    return sorted(runs, key=lambda run: run.seconds)[len(runs) // 2]
+
+
 def main():
     files = {name: (data.edge_file(name), 9) for name in ("cora", "blogcatalog")}
     files |= {"1M text": (text_edges(10**6), 1), "10M text": (text_edges(10**7), 1)}
@@ -36,9 +42,7 @@ def main():
     )
     results = {}
     for name, (path, repeats) in files.items():
-        ours, theirs = (
-            tool.run("read", path, repeats=repeats) for tool in (harness.GRAVEC, PANDAS)
-        )
+        ours, theirs = (middle_run(tool, path, repeats) for tool in (harness.GRAVEC, PANDAS))
         if ours.count != theirs.count:
             raise SystemExit(f"{name}: gravec has {ours.count} edges and pandas {theirs.count}.")
         ratio = f"{theirs.seconds / ours.seconds:.1f}"

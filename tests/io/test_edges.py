@@ -207,7 +207,7 @@ def test_sums_agree_with_a_plain_count(rows, directed):
 
 @pytest.mark.parametrize("odd", ["é" * 12, "x" * 65, "1\0"])
 def test_a_large_table_is_numbered_as_a_small_one_is(odd):
-    names = np.array([odd, *map(str, range(100_000))], object)
+    names = np.array([odd, *(f"{i % 40_000}é_{i}" for i in range(100_000))], object)
     ends = np.random.default_rng(0).integers(len(names), size=(2, 600_000))
     ends[0, -1] = 0
     graph = gravec.read(pa.table({"from": names[ends[0]], "to": names[ends[1]]}), directed=True)
@@ -215,3 +215,8 @@ def test_a_large_table_is_numbered_as_a_small_one_is(odd):
     rows = graph.find_rows(names)[ends]
     assert graph.adjacency[rows[0], rows[1]].all()
     assert graph.n_edges == len(np.unique(ends[0] * len(names) + ends[1]))
+
+
+def test_a_date_is_not_compared_with_plain_numbers(read):
+    with pytest.raises(ParameterError, match="no dates"):
+        read("from,to,date / a,b,45304", where="date < '2024-01-01'")

@@ -38,6 +38,14 @@ def test_several_labels_per_node(read, write, text):
     assert labels_of(read(PATH, labels=write(text, "labels.txt"))) == {"a": {"x", "y"}, "b": {"y"}}
 
 
+def test_cells_may_be_lists_or_arrays(read):
+    graph = read(
+        PATH, labels={"a": ["x", "y"], "b": []}, features=dict(zip("cba", np.eye(3), strict=True))
+    )
+    assert labels_of(graph) == {"a": {"x", "y"}}
+    assert np.array_equal(graph.features, np.eye(3)[::-1])
+
+
 def test_mismatches_are_counted_aloud(read):
     graph = read(PATH, labels={"a": "x", "q": "y"})
     assert (graph.n_nodes, labels_of(graph)) == (3, {"a": {"x"}})
@@ -49,6 +57,9 @@ def test_mismatches_are_counted_aloud(read):
 
 def test_ids_match_by_their_text(read, write):
     assert labels_of(gravec.read([(1, 2)], labels=write("2 y / 1 x"))) == {1: {"x"}, 2: {"y"}}
+    accents = read("a Zoë", labels={"Zoe\u0308": "x", "a": "X"})
+    assert labels_of(accents) == {"Zoë": {"x"}, "a": {"X"}}
+    assert "'X' and 'x' look alike" in said(accents)
     assert labels_of(read("007 7", labels={7: "x"})) == {"7": {"x"}}
 
 

@@ -126,6 +126,7 @@ def test_every_line_is_accounted_for(read):
         ("a b 1 / b c / c d 2", "line 2"),
         ("from;to;weight / a;b;1.234 / b;c;2", "line 2.*decimal="),
         ("from,to,date / a,b,01/02/2024 / b,c,03/04/2024", "line 2.*day_first="),
+        ("target,weight,date / a,1.5,2024-01-01 / b,2.5,2024-01-01 / c,1,2024-01-01", "one end"),
         ("Id,Label / a,Ann / b,Bob", "table of nodes"),
     ],
 )
@@ -203,3 +204,13 @@ def test_any_text_gives_a_graph_or_a_clear_error(text):
     except GravecError:
         return
     assert graph.adjacency.shape == (graph.n_nodes, graph.n_nodes)
+
+
+def test_ids_that_may_be_accidents_are_pointed_out(read):
+    assert "'#b' for data" in said(read("a b / #b c / c d"))
+    assert "look alike" in said(read("a b,c / c,a\xa0b"))
+
+
+def test_movielens(read):
+    graph = read("1::10::5::978300760 / 2::10::3::978302109")
+    assert (edges_of(graph), graph.times[0]) == ({("1", "10"): 5, ("10", "2"): 3}, 978300760)

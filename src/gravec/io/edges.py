@@ -18,7 +18,7 @@ from gravec.io.features import matrix_of
 from gravec.io.labels import parts_of
 from gravec.io.options import Log, Options, hint, listed, plural
 from gravec.io.tables import Table, names, values
-from gravec.io.tables.coding import categories, encode, require_filled
+from gravec.io.tables.coding import categories, encode, note_lookalikes, require_filled
 from gravec.io.tables.roles import Roles, find_roles
 from gravec.io.tables.where import Condition
 
@@ -167,6 +167,7 @@ def _extras(table: Table, columns: dict[str, str], options: Options, log: Log) -
     if (name := columns.get("relation")) is not None:
         what = f"relation, which {hint('relation', False)} would ignore,"
         extras["relations"] = categories(table, name, what)
+        note_lookalikes(extras["relations"].names, table.name, log)
     if (name := columns.get("split")) is not None:
         extras["split"] = parts_of(table, name)
     return extras
@@ -179,9 +180,8 @@ def _number_nodes(
     ids, (sources, targets) = encode(*(table[end] for end in ends))
     require_filled(table, sources, "source")
     require_filled(table, targets, "target")
-    if table.delimiter is not None and (broken := _with_line_break(ids)) is not None:
-        row = int(np.argmax((sources == broken) | (targets == broken)))
-        raise table.error(row, "an id runs over several lines. Is a quote not closed?")
+    if table.delimiter is not None:
+        _check_spacing(ids, sources, targets, table, log)
     if {"source_type", "target_type"} <= set(roles.columns):
         kinds, sides = encode(*(table[roles.columns[f"{e}_type"]] for e in ("source", "target")))
         require_filled(table, np.minimum(*sides), "node type")
@@ -206,7 +206,7 @@ def _number_nodes(
             else f" {hint('bipartite', False)} makes them one node."
         )
         log.note(
-            f"{table.name}: {plural(len(rows) - len(ids), 'id')} stand for nodes of more than one "
+            f"{table.name}: found {plural(len(rows) - len(ids), 'id')} in more than one node "
             f"type, so each id is now a pair: (type, id).{undo}"
         )
         ids = id_array(zip(kinds[codes].tolist(), ids[rows].tolist(), strict=True))
@@ -217,10 +217,23 @@ def _number_nodes(
     return nodes, row_of[keys[0]], row_of[keys[1]]
 
 
-def _with_line_break(ids: Array) -> int | None:
-    if "\n" not in "".join(ids.tolist()):
-        return None
-    return next(row for row, node in enumerate(ids) if "\n" in node)
+def _check_spacing(ids: Array, sources: Array, targets: Array, table: Table, log: Log) -> None:
+    """Look for ids that white space, or a lack of it, may have made by accident."""
+    texts = ids.tolist()
+    everything = "".join(texts)
+    if "\n" in everything:
+        broken = next(code for code, node in enumerate(texts) if "\n" in node)
+        row = int(np.argmax((sources == broken) | (targets == broken)))
+        raise table.error(row, "an id runs over several lines. Is a quote not closed?")
+    if "#" in everything:
+        marked = np.array([node[0] == "#" for node in texts])
+        if not marked[targets].any() and 0 < 2 * (count := marked[sources].sum()) < len(sources):
+            log.note(
+                f"{table.name}: took {plural(count, 'source')} such as {texts[marked.argmax()]!r} "
+                "for data. A comment needs a space after its #."
+            )
+    if not everything.isascii():
+        note_lookalikes(ids, table.name, log, loosely=False)
 
 
 def _two_sided(nodes: Graph, sources: Array, targets: Array) -> Graph:

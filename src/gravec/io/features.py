@@ -15,7 +15,7 @@ from gravec.graph import Edges, Graph
 from gravec.ids import id_array
 from gravec.io.options import Log, Options, listed, plural
 from gravec.io.tables import Table, names, values
-from gravec.io.tables.coding import categories, encode
+from gravec.io.tables.coding import categories, encode, note_lookalikes
 
 MISSING = frozenset(["na", "n/a", "#n/a", "nan", "null", "none", "?", "-"])
 _ANSWERS = ("label", "labels", "class", "target", "split")
@@ -104,6 +104,7 @@ def matrix_of(table: Table, columns: list[str], options: Options, log: Log) -> t
                 blocks.append(sparse.csr_array(entries, (len(table), len(distinct))))
                 titles += [f"{name}={value}" for value in distinct]
                 coded.append(name)
+                note_lookalikes(distinct, table.name, log)
                 continue
             numbers = np.where(absent, numbers[good].mean(), numbers)
             values.finite(table, name, numbers, "finite number")

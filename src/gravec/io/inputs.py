@@ -122,6 +122,8 @@ def _layout(table: Table, options: Options, log: Log) -> str:
         return "matrix"
     if options.given("features", *_EDGE_OPTIONS) or (table.header and names.ends(table.names)):
         return "edges"
+    if names.key(table.names[0]) in ("source", "target"):
+        return "edges"
     first, second = ([*map(str, table.head(title, 300))] for title in table.names[:2])
     numeric = all(is_number(cell) or cell.lower() in {"", *MISSING} for cell in second)
     if numeric and not table.header and len(table.names) == len(table) > 4:
@@ -131,8 +133,9 @@ def _layout(table: Table, options: Options, log: Log) -> str:
     # Ids such as 1.10 look measured too, but they recur at both ends.
     measured &= len(table.names) > 2 and 4 * len({*first} & {*second}) < len({*second})
     keyed = names.key(table.names[0]) in ("", *names.NODE.split()) and len({*first}) == len(first)
+    wide = len(table.names) > (2 if {*first}.isdisjoint(second) else 5)
     vectors = isinstance(next(iter(table.head(table.names[1], 1)), None), list)
-    if len(table) > 2 and (vectors or (numeric and (measured or (keyed and len(table.names) > 5)))):
+    if len(table) > 2 and (vectors or (numeric and (measured or (keyed and wide)))):
         log.note(
             f"{table.name}: took it for node features, with no edges. "
             f"If it lists edges, pass {hint('format', 'edges')}."

@@ -12,7 +12,7 @@ from gravec.graph import Labels
 from gravec.ids import id_array
 from gravec.io.options import Log, Options, listed
 from gravec.io.tables import Table, names, values
-from gravec.io.tables.coding import encode
+from gravec.io.tables.coding import encode, note_lookalikes
 
 _PARTS = {
     "train": ("train", "training"),
@@ -50,6 +50,7 @@ def labels_of(table: Table, key: str, rows: Array, n: int, options: Options, log
         rows = np.repeat(rows, [len(group) for group in each])
         flat = Table.of(table.name, {name: [label for group in each for label in group]})
         distinct, (codes,) = encode(flat[name])
+    note_lookalikes(distinct, table.name, log)
     return _labels(distinct, rows[codes >= 0], codes[codes >= 0], n)
 
 

@@ -95,7 +95,10 @@ def read(
     log = Log(list(data.notes)) if isinstance(data, Graph) else Log()
     if folders.is_folder(data):
         options = options.but(**folders.side_files(data) | options.given(*sides.SIDES))
-    graph = sides.join(inputs.graph_of(data, options, log), options, log)
+    graph = inputs.graph_of(data, options, log)
+    if not graph.n_nodes:
+        raise InputError("The graph is empty: it has no nodes.")
+    graph = sides.join(graph, options, log)
     if knn is not None:
         graph = neighbour_graph(graph, knn, options)
     if largest_component:

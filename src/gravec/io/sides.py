@@ -1,10 +1,12 @@
 """Side tables of nodes, features, labels and splits, joined to a graph by id."""
 
+import unicodedata
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
+from itertools import product
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from scipy import sparse
@@ -25,6 +27,7 @@ from gravec.io.tables.opening import file_table, table_of
 from gravec.io.tables.ragged import Lines
 
 SIDES = ("nodes", "features", "labels", "split")
+_FORMS: tuple[Literal["NFC", "NFD"], ...] = ("NFC", "NFD")
 
 
 def join(graph: Graph, options: Options, log: Log) -> Graph:
@@ -208,6 +211,9 @@ class _Join:
         found = graph.find_rows(given.tolist())
         if (found < 0).any():
             found[found < 0] = [self._by_text.get(str(n), -1) for n in given[found < 0].tolist()]
+        accented = [i for i in np.flatnonzero(found == -1) if not str(given[i]).isascii()]
+        for i, form in product(accented, _FORMS):  # Systems compose accents differently.
+            found[i] = self._by_text.get(unicodedata.normalize(form, str(given[i])), found[i])
         if (found == -2).any():
             raise table.error(
                 int(np.argmax(found[codes] == -2)),

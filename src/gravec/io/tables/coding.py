@@ -1,5 +1,6 @@
 """Cells to integer codes, in an order that does not depend on the order of the rows."""
 
+import unicodedata
 from collections.abc import Hashable, Sequence
 from numbers import Real
 from typing import Any
@@ -11,8 +12,10 @@ import pyarrow.compute as pc
 from gravec.arrays import Array
 from gravec.errors import InputError
 from gravec.graph import Categories
+from gravec.graph.adjacency import run_starts
 from gravec.ids import id_array
 from gravec.io import arrow
+from gravec.io.options import Log
 from gravec.io.tables.interning import intern, renumber
 from gravec.io.tables.table import Cells, Table
 from gravec.kernels import pool
@@ -48,6 +51,18 @@ def categories(table: Table, name: str, what: str) -> Categories:
 def require_filled(table: Table, codes: Array, what: str) -> None:
     if codes.min(initial=0) < 0:
         raise table.error(int(np.argmin(codes)), f"the {what} is empty.")
+
+
+def note_lookalikes(values: Array, name: str, log: Log, loosely: bool = True) -> None:
+    """Point out texts that differ only in Unicode form or, ``loosely``, in case or a full stop."""
+    seen: dict[str, str] = {}
+    for text in (value for value in values.tolist() if isinstance(value, str)):
+        plain = unicodedata.normalize("NFKC", text)
+        if (
+            twin := seen.setdefault(plain.casefold().rstrip(".") if loosely else plain, text)
+        ) != text:
+            log.note(f"{name}: {twin!a} and {text!a} look alike, but are kept apart.")
+            return
 
 
 def is_empty(value: Any) -> bool:
@@ -111,6 +126,29 @@ def _order(values: pa.Array) -> Array:
             order = np.argsort(numbers)
             if np.diff(numbers[order]).all():
                 return np.flatnonzero(filled)[order]
-    table = pa.table({**keys, "value": values})
-    order = pc.sort_indices(table, [(name, "ascending") for name in table.column_names])
-    return np.flatnonzero(filled)[arrow.to_numpy(order)]
+    elif arrow.is_text(values) and len(values) > 2**12:
+        return np.flatnonzero(filled)[_text_order(values)]
+    return np.flatnonzero(filled)[_sorted_by(**keys, value=values)]
+
+
+def _text_order(texts: pa.Array) -> Array:
+    """Sorts by the eight bytes after the common prefix, and compares texts only to break ties."""
+    least, most = (bound.as_py().encode() for bound in pc.min_max(texts).values())
+    skip = next(
+        (i for i, (a, b) in enumerate(zip(least, most, strict=False)) if a != b), len(least)
+    )
+    heads = pc.binary_slice(texts.cast(pa.large_binary()), skip, skip + 8).view(pa.large_string())
+    keys = np.frombuffer(pc.ascii_rpad(heads, 8, "\0").buffers()[2], ">u8", len(texts)).astype(
+        np.uint64
+    )
+    order = np.argsort(keys)
+    alone = run_starts(keys[order])
+    alone[:-1] &= alone[1:].copy()
+    tied = order[~alone]
+    order[~alone] = tied[_sorted_by(value=texts.take(arrow.from_numpy(tied)))]
+    return order
+
+
+def _sorted_by(**columns: pa.Array) -> Array:
+    keys = [(name, "ascending") for name in columns]
+    return arrow.to_numpy(pc.sort_indices(pa.table(columns), keys))

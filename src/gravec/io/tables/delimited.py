@@ -43,6 +43,8 @@ def read_delimited(
     text: bytes, name: str, options: Options, log: Log, ids: Container[str] | None = None
 ) -> Table:
     """``ids`` are the graph's nodes, if this is a table about nodes and not about edges."""
+    if options.delimiter == "::" or (options.delimiter is None and re.match(rb"\d+::\d+::", text)):
+        text, options = text.replace(b"::", b"\t"), options.but(delimiter="\t")  # MovieLens
     head = _head(text)
     dialect = sniff([line.decode() for line in head], options.delimiter, options.header, ids)
     if dialect is None:
@@ -58,7 +60,7 @@ def read_delimited(
     header_lines = int(dialect.header is not None and not head[dialect.start - 1].startswith(b"# "))
     log.count("header", header_lines)
     log.count("title", len(dialect.titles))
-    lines = text.count(b"\n") + (not text.endswith(b"\n"))
+    lines = _count_lines(text)
     log.count("comment or blank", lines - header_lines - len(dialect.titles) - len(table))
     if dialect.titles:
         skipped = plural(len(dialect.titles), "line")
@@ -69,6 +71,11 @@ def read_delimited(
         change = hint("header", not dialect.header)
         log.note(f"{name}: took {first!r} for {verdict}. {change} changes that.")
     return table
+
+
+def _count_lines(text: bytes) -> int:
+    blocks = np.array_split(np.frombuffer(text, np.uint8), len(text) // 2**18 + 1)
+    return int(sum(np.count_nonzero(block == 10) for block in blocks)) + (text[-1] != 10)
 
 
 def _head(text: bytes) -> list[bytes]:
@@ -162,26 +169,24 @@ def _tidy(table: Table, text: bytes, dialect: Dialect) -> Table:
         return table
     for name in reversed(table.names):
         unnamed = dialect.header is None or not name.partition(" #")[0]
-        if unnamed and not table.head(name, 1)[0] and not _lengths(table[name]).any():
+        if unnamed and not table.head(name, 1)[0] and _is(table[name], "").all():
             del table.columns[name]
     if dialect.header is None:
         table.columns = {str(i): cells for i, cells in enumerate(table.columns.values())}
     first, *others = table.columns.values()
-    drop = _lengths(first) == 0
+    drop = _is(first, "").copy()
     for cells in others if drop.any() else ():
-        drop &= _lengths(cells) == 0
+        drop &= _is(cells, "")
     offset = sum(len(line) + 1 for line in islice(BytesIO(text), dialect.start)) - dialect.start
     if any(text.find(mark, offset) >= 0 for mark in (b"#", b"%", b"/")):
         drop |= arrow.to_numpy(pc.match_substring_regex(first, COMMENT))
-    if dialect.header and others:  # Files that were joined end to end.
-        titles = arrow.from_texts(table.names[:2])
-        if (again := arrow.to_numpy(pc.equal(first, titles[0]))).any():
-            drop |= again & arrow.to_numpy(pc.equal(others[0], titles[1]))
+    if dialect.header and others and (again := _is(first, table.names[0])).any():
+        drop |= again & _is(others[0], table.names[1])  # Files that were joined end to end.
     return table.keep(~drop) if drop.any() else table
 
 
-def _lengths(cells: Any) -> np.ndarray:
-    return arrow.to_numpy(pc.binary_length(cells))
+def _is(cells: Any, text: str) -> np.ndarray:
+    return arrow.to_numpy(pc.equal(cells, arrow.from_texts([text])[0]))
 
 
 def _is_filler(line: str) -> bool:

@@ -90,7 +90,7 @@ def sniff(
     else:
         named = _commented_header(comments[-1], delimiter, width) if comments and guessed else None
     usual = names.ends(top) or all(map(names.is_usual, top))
-    sure = bool(usual) if header else named is not None or any(map(is_number, top[:2]))
+    sure = bool(usual) if header else named is not None or any(map(is_number, top))
     start = first + bool(header)
     return Dialect(delimiter, quoted, width, start, named, comments, titles, guessed and not sure)
 

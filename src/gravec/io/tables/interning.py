@@ -26,10 +26,14 @@ def intern(columns: Sequence[arrow.Column]) -> tuple[pa.Array, list[Array]] | No
     if any(column.null_count for column in columns):
         return None
     blocks = [
-        [part[i : i + _BLOCK] for part in getattr(c, "chunks", [c]) for i in range(0, len(part), _BLOCK)]
+        [
+            part[i : i + _BLOCK]
+            for part in getattr(c, "chunks", [c])
+            for i in range(0, len(part), _BLOCK)
+        ]
         for c in columns
     ]
-    longest = max(pc.max(pc.binary_length(block)).as_py() for each in blocks for block in each)
+    longest = max(int(np.diff(_offsets(block)).max()) for each in blocks for block in each)
     if longest > _LONGEST:
         return None
     tables = [_Table(max(-(-longest // 8), 1)) for _ in columns]
@@ -58,6 +62,11 @@ def renumber(codes: Array, new: Array) -> None:
     pool.for_ranges(change, len(codes), _BLOCK)
 
 
+def _offsets(texts: pa.Array) -> Array:
+    kind = np.int32 if texts.type == pa.string() else np.int64
+    return np.frombuffer(texts.buffers()[1], kind, texts.offset + len(texts) + 1)[texts.offset :]
+
+
 class _Table:
     """Open addressing over texts padded with NULs to ``width`` words. Code 0 is no text."""
 
@@ -70,7 +79,7 @@ class _Table:
         width = self.keys.shape[1]
         padded = pc.ascii_rpad(texts, 8 * width, "\0").buffers()[2]
         keys = np.frombuffer(padded, np.uint64, width * len(texts)).reshape(-1, width)
-        length = pc.sum(pc.binary_length(texts)).as_py()
+        length = np.subtract(*_offsets(texts)[[-1, 0]])
         self.saw_nul |= bool(np.count_nonzero(keys.view(np.uint8)) != length)
         return self.add(keys)
 
@@ -97,7 +106,9 @@ class _Table:
     def texts(self) -> pa.Array:
         keys = self.keys[: self.count]
         offsets = pa.py_buffer(np.arange(self.count + 1) * keys[0].nbytes)
-        padded = pa.Array.from_buffers(pa.large_string(), self.count, [None, offsets, pa.py_buffer(keys)])
+        padded = pa.Array.from_buffers(
+            pa.large_string(), self.count, [None, offsets, pa.py_buffer(keys)]
+        )
         return pc.ascii_rtrim(padded, "\0")
 
     def _home(self, keys: Array) -> Array:
@@ -117,7 +128,7 @@ class _Table:
             return
         size = 2 ** count.bit_length()
         old, self.keys = self.keys[: self.count], np.zeros((size, self.keys.shape[1]), np.uint64)
-        self.keys[: self.count], self.slots = old, np.zeros(2 * size, np.int32)
+        self.keys[: self.count], self.slots = old, np.zeros(4 * size, np.int32)
         codes, slots = np.arange(1, self.count, dtype=np.int32), self._home(old[1:])
         while len(codes):
             free = self.slots.take(slots) == 0

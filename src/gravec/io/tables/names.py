@@ -18,6 +18,7 @@ _ENDS = [
     ("tf|regulator", "target|targetgene|gene"),
     ("ligand", "receptor"),
     ("left", "right"),
+    ("node|vertex", "neighbor|neighbour"),
 ]
 _USERS = "user|customer|reviewer|buyer"
 _ITEMS = "item|product|movie|book|song|track|business|game|artist"

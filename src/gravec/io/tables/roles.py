@@ -101,6 +101,12 @@ def _by_name(table: Table, roles: Roles, options: Options, log: Log) -> None:
         if len(free) > len(missing) and names.key(free[0]) in _ROW_NUMBERS:
             free = free[1:]
         _take(table, roles, missing, free)
+        for role in missing:
+            if names.key(found[role]) in ("weight", "time", "timestamp", "date"):
+                raise InputError(
+                    f"{table.name} lacks a column for one end of the edges: it has "
+                    f"{listed(table.names)}. Name the ends with source= and target=."
+                )
         if len(table.names) > 2:
             log.note(
                 f"{table.name}: took {found['source']!r} and {found['target']!r} for the ends of "

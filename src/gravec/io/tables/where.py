@@ -103,7 +103,14 @@ class Condition:
         if name == self.roles.get("time") or (isinstance(value, str) and not equality):
             when = values.moment(value, self.options.day_first)
             if when == when and isinstance(value, str):
-                return compare(values.times(self.table, name, self.options), when)
+                times = values.times(self.table, name, self.options)
+                if (np.abs(times) < 1e8).all() and not np.isnan(
+                    values.numbers(self.table, name, self.options)
+                ).any():
+                    raise ParameterError(
+                        f"where: {name!r} holds no dates. Compare it with a number."
+                    )
+                return compare(times, when)
             if isinstance(value, str) and name == self.roles.get("time"):
                 raise ParameterError(f"where: {value!r} is not a date. Write it as '2024-01-31'.")
         is_id = name in (self.roles.get("source"), self.roles.get("target"))

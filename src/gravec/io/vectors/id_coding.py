@@ -50,7 +50,7 @@ def as_column(values: Array) -> pa.Array | None:
     kinds = set(map(type, items))
     if all(issubclass(kind, str) for kind in kinds):
         return arrow.from_texts(items)
-    if len(kinds) > 1 or kinds == {tuple}:
+    if len(kinds) > 1 or kinds <= {tuple, list, set, frozenset, dict, np.ndarray}:
         return None
     if kinds <= {int, float, bool}:
         numbers = np.array(items)
