@@ -42,6 +42,11 @@ class Search:
     def __post_init__(self) -> None:
         self._size = int(np.count_nonzero(self.allowed))
 
+    @property
+    def indexed(self) -> bool:
+        """Whether an index has been built, so that answers may miss a few rows."""
+        return self._index is not None
+
     def nearest(self, rows: Array, k: int, exact: bool | None = None) -> tuple[Array, Array]:
         """Up to ``k`` other rows for each row, and their scores; minus infinity marks a gap."""
         k = max(min(k, self._size), 1)
