@@ -15,7 +15,8 @@ from gravec.errors import GravecError, InputError, ParameterError
 from gravec.estimator import Estimator
 from gravec.io import atomic
 from gravec.io.vectors.id_coding import defuse
-from gravec.messages import note, table
+from gravec.markup import Block, Shown, Table
+from gravec.messages import note
 from gravec.tasks.metrics import merit
 from gravec.tasks.result import Result, columns, number, prose
 from gravec.tasks.study import Study, Subject, name_of
@@ -36,7 +37,7 @@ class Entry:
 
 
 @dataclass(frozen=True, repr=False)
-class Comparison:
+class Comparison(Shown):
     """Results, best first. Print it for a table; ``comparison["prone"]`` is one ``Result``.
 
     Attributes
@@ -151,7 +152,7 @@ class Comparison:
 
         return plot(self, path)
 
-    def __repr__(self) -> str:
+    def blocks(self) -> list[Block]:
         best = self.best
         shown = columns(best.metrics, (self.metric, *best.headline), most=4)
         rows = []
@@ -172,7 +173,7 @@ class Comparison:
                 rows.append([f"({name})", *[""] * bool(self.sweep), *cells, "", ""])
         failed = [prose(f"{name} failed: {why}") for name, why in self.failures.items()]
         words = prose(*self._close_call(), best.verdict), prose(best.protocol, *best.notes)
-        return "\n\n".join([table(header, rows), *failed, *words])
+        return [Table(header, rows), *failed, *words]
 
     def _close_call(self) -> list[str]:
         first, *others = self.results

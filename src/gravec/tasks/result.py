@@ -9,7 +9,7 @@ import numpy as np
 
 from gravec import memory
 from gravec.arrays import Array
-from gravec.messages import table
+from gravec.markup import Block, Shown, Table
 from gravec.tasks.metrics import Metrics, merit
 from gravec.tasks.task import Scores
 
@@ -58,7 +58,7 @@ class Runs:
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
-class Result:
+class Result(Shown):
     """How good a method's vectors are at one task. Print it for a report.
 
     Attributes
@@ -114,12 +114,16 @@ class Result:
         names = "method params task protocol metrics spread baselines groups verdict notes"
         return {name: getattr(self, name) for name in [*names.split(), "seconds", "peak_bytes"]}
 
-    def __repr__(self) -> str:
-        shown = columns(self.metrics, self.headline)
+    def table(self, most: int = 6) -> Table:
+        """The method's main metrics above those of the baselines."""
+        shown = columns(self.metrics, self.headline, most)
         rows = [[self.method, *map(self.runs.cell, shown)]]
         for name, means in self.baselines.items():
             rows.append([name, *(number(means[metric]) for metric in shown)])
-        parts = [table([f"task: {self.task}", *shown], rows)]
+        return Table([f"task: {self.task}", *shown], rows)
+
+    def blocks(self) -> list[Block]:
+        parts = [self.table()]
         if self.groups:
             metric = self.headline[0]
             rival = self.best_baseline(metric)
@@ -128,13 +132,13 @@ class Result:
                 [name, f"{ours['count']:,.0f}", number(ours[metric]), number(theirs[name][metric])]
                 for name, ours in self.groups.items()
             ]
-            parts.append(table([f"{metric} by group", "tested", self.method, rival], rows))
+            parts.append(Table([f"{metric} by group", "tested", self.method, rival], rows))
         cost: tuple[str, ...] = ()
         if self.seconds is not None:
             cost = (
                 f"A fit took {self.seconds:.2f} s and {memory.size_text(self.peak_bytes or 0)}.",
             )
-        return "\n\n".join([*parts, prose(self.verdict), prose(self.protocol, *self.notes, *cost)])
+        return [*parts, prose(self.verdict), prose(self.protocol, *self.notes, *cost)]
 
     def _verdict(self, metric: str) -> str:
         rival = self.best_baseline(metric)

@@ -11,7 +11,8 @@ import numpy as np
 
 from gravec.errors import GravecError, GravecWarning, InputError, ParameterError, import_extra
 from gravec.estimator import Estimator
-from gravec.messages import muted, progress, table
+from gravec.markup import Block, Shown, Table
+from gravec.messages import muted, progress
 from gravec.parameters import check_names
 from gravec.tasks.metrics import merit
 from gravec.tasks.result import Result, number, prose
@@ -25,7 +26,7 @@ _USUAL_RANGES = {"p": (0.25, 4.0), "q": (0.25, 4.0), "window": (1, 15)}
 
 
 @dataclass(frozen=True, repr=False)
-class Tuning:
+class Tuning(Shown):
     """The best parameters that a search found, and what they are worth on unseen data.
 
     Attributes
@@ -101,7 +102,7 @@ class Tuning:
             "history": [{"params": params, "validation": score} for params, score in self.history],
         }
 
-    def __repr__(self) -> str:
+    def blocks(self) -> list[Block]:
         metric, scores = self.metric, [score for _, score in self.history if score is not None]
         best = max(scores, key=lambda score: merit(metric, score))
         rows = [
@@ -115,10 +116,8 @@ class Tuning:
         )
         flags = "".join(f" --set {name}={value}" for name, value in self.params.items())
         found = f"{words}\n  -m {self.result.method}{flags}"
-        summary = table([metric, "validation", "test"], rows)
-        return "\n\n".join(
-            [summary, found, prose(self.result.verdict), prose(self.result.protocol)]
-        )
+        summary = Table([metric, "validation", "test"], rows)
+        return [summary, found, prose(self.result.verdict), prose(self.result.protocol)]
 
 
 def default_space(estimator: Estimator, fixed: Collection[str] = ()) -> Space:

@@ -8,12 +8,13 @@ from typing import Any, Self
 from gravec.arrays import Array
 from gravec.embedding.naming import Names
 from gravec.io import records
+from gravec.markup import Block, Shown, Table
 
 _SHOWN = 10
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Prediction:
+class Prediction(Shown):
     """A table of answers, and how far to trust them. Iterating gives a dict for each row.
 
     Attributes
@@ -72,12 +73,10 @@ class Prediction:
         """Write the table atomically, as ``.csv`` or ``.tsv``. No cell runs as a formula."""
         records.save(path, list(self.columns), self)
 
-    def __repr__(self) -> str:
+    def blocks(self) -> list[Block]:
         def text(cell: Any) -> str:
             return f"{cell:.4g}" if isinstance(cell, float) else repr(cell)
 
-        lines = [list(self.columns), *([*map(text, row.values())] for row in self[:_SHOWN])]
-        widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-        table = ["  ".join(map(str.ljust, line, widths)).rstrip() for line in lines]
+        rows = [[*map(text, row.values())] for row in self[:_SHOWN]]
         more = [f"... {len(self) - _SHOWN:,} more rows"] * (len(self) > _SHOWN)
-        return "\n".join([*table, *more, self.summary])
+        return [Table(list(self.columns), rows), *more, self.summary]

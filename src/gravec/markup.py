@@ -1,0 +1,50 @@
+"""Tables and sentences, shown as plain text or as HTML in which they stay text."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from html import escape
+from typing import Any, NamedTuple, TypeAlias
+
+from gravec.messages import table
+
+
+class Table(NamedTuple):
+    """Rows of cells under a header, which may be empty."""
+
+    header: Sequence[str]
+    rows: Sequence[Sequence[Any]]
+
+
+Block: TypeAlias = Table | str
+
+
+class Shown(ABC):
+    """A result that reads the same in a terminal and in a notebook."""
+
+    @abstractmethod
+    def blocks(self) -> list[Block]:
+        """Its tables and paragraphs."""
+
+    def __repr__(self) -> str:
+        return "\n\n".join(b if isinstance(b, str) else table(*b) for b in self.blocks())
+
+    def _repr_html_(self) -> str:
+        return html(self.blocks())
+
+
+def html(blocks: Iterable[Block]) -> str:
+    parts = (element("p", b) if isinstance(b, str) else _table(*b) for b in blocks)
+    # The classes stop a notebook from reading dollar signs as formulas.
+    return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
+
+
+def element(tag: str, text: Any) -> str:
+    return f'<{tag} style="text-align:left">{escape(str(text))}</{tag}>'
+
+
+def _table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
+    def line(tag: str, cells: Sequence[Any]) -> str:
+        return f"<tr>{''.join(element(tag, cell) for cell in cells)}</tr>"
+
+    head = f"<thead>{line('th', header)}</thead>" if header else ""
+    return f"<table>{head}<tbody>{''.join(line('td', row) for row in rows)}</tbody></table>"
