@@ -35,6 +35,8 @@ if TYPE_CHECKING:
     from gravec.io import load as load
     from gravec.io import read as read
     from gravec.io import read_collection as read_collection
+    from gravec.pictures.page import report as report
+    from gravec.pictures.still import plot as plot
 
 __version__ = "0.1.0"
 
@@ -54,11 +56,13 @@ _HOMES = {
     "info": "api.describing",
     "load": "io",
     "load_model": "api.models",
+    "plot": "pictures.still",
     "predict": "api.prediction",
     "read": "io",
     "read_collection": "io",
     "refit": "api.updating",
     "refine": "api",
+    "report": "pictures.page",
     "training_graph": "api.evaluation",
     "tune": "api.evaluation",
     "walks": "api",

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 import gravec
-from gravec.cli import embed, evaluate, info, methods, update, use, walks
+from gravec.cli import embed, evaluate, info, methods, pictures, update, use, walks
 from gravec.errors import GravecError, GravecWarning
 
 COMMANDS = (
@@ -23,6 +23,8 @@ COMMANDS = (
     update.refit,
     update.align,
     update.drift,
+    pictures.report,
+    pictures.plot,
     walks.walks,
     methods.methods,
 )
@@ -55,7 +57,7 @@ def main(arguments: list[str] | None = None) -> None:
         warnings.simplefilter("default", GravecWarning)
         warnings.showwarning = _show_warning
         try:
-            app(arguments, prog_name="gravec")
+            app(arguments, prog_name="gravec", obj=sys.argv[1:] if arguments is None else arguments)
         except (GravecError, OSError, MemoryError) as error:
             print(f"Error: {str(error) or 'out of memory.'}", file=sys.stderr)
             sys.exit(1)

@@ -1,5 +1,7 @@
-"""Pictures of a comparison."""
+"""Still pictures: how any is made and saved, and that of a comparison."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -22,20 +24,27 @@ def check_plot(path: str | PathLike[str]) -> None:
     check_writable(path)
 
 
-def plot(comparison: "Comparison", path: str | PathLike[str] | None) -> Any:
-    import_extra("matplotlib", "plot", "Plotting")
-    import matplotlib
-    from matplotlib.figure import Figure
+@contextmanager
+def drawing(path: str | PathLike[str] | None, inches: tuple[float, float]) -> Iterator[Any]:
+    """Yield a new figure, which is saved to ``path`` afterwards if there is one."""
+    matplotlib = import_extra("matplotlib", "plot", "Plotting")
+    from gravec.tasks.figure import Figure
 
+    if path is not None:
+        check_plot(path)
     # Names are the user's text, in which a dollar sign starts no formula.
     with matplotlib.rc_context({"text.parse_math": False}):
-        figure = Figure((7.5, 4.2), dpi=150, layout="constrained")
-        _draw(figure.subplots(), comparison)
-        figure.legend(loc="outside right upper", frameon=False, fontsize="small")
+        figure = Figure(inches, dpi=150, layout="constrained")
+        yield figure
         if path is not None:
-            check_plot(path)
             with atomic(path) as file:
                 figure.savefig(file, format=Path(path).suffix[1:].lower())
+
+
+def plot(comparison: "Comparison", path: str | PathLike[str] | None) -> Any:
+    with drawing(path, (7.5, 4.2)) as figure:
+        _draw(figure.subplots(), comparison)
+        figure.legend(loc="outside right upper", frameon=False, fontsize="small")
     return figure
 
 

@@ -1,0 +1,1 @@
+"""Vectors made visible: the HTML report, still pictures and notebook output."""

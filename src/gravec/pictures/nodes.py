@@ -1,0 +1,72 @@
+"""An embedding joined to what a graph knows about its nodes."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+
+from gravec.arrays import Array
+from gravec.embedding import Embedding
+from gravec.errors import InputError
+from gravec.graph import Graph
+from gravec.graph.parts import padded
+from gravec.io import read
+
+
+@dataclass(frozen=True)
+class Nodes:
+    """``graph`` starts with the rows of ``embedding``. Its nodes with no vector follow.
+
+    ``given`` is the graph as the user gave it, if any.
+    """
+
+    embedding: Embedding
+    graph: Graph
+    given: Graph | None
+
+    @classmethod
+    def of(cls, embedding: Embedding, graph: Any, reading: dict[str, Any]) -> Self:
+        if graph is None:
+            # Labels and attributes need no edges.
+            alone = Graph.of_nodes(embedding.ids, attributes=embedding.attributes)
+            return cls(embedding, read(alone, **reading), None)
+        given = graph = read(graph, **reading)
+        rows = graph.match_rows(embedding.ids)
+        if (absent := rows < 0).all():
+            raise InputError(
+                f"The vectors and the graph share no id: the vectors have "
+                f"{embedding.ids[:3].tolist()} and the graph has {graph.ids[:3].tolist()}."
+            )
+        if absent.any():
+            rows[absent] = graph.n_nodes + np.arange(absent.sum())
+            graph = graph.with_nodes(embedding.ids[absent].tolist())
+        order = np.concatenate([rows, np.setdiff1d(np.arange(graph.n_nodes), rows)])
+        graph = graph.keep_nodes(order)
+        attributes = padded(embedding.attributes, len(order)) | graph.attributes
+        return cls(embedding, replace(graph, attributes=attributes), given)
+
+    @property
+    def notes(self) -> list[str]:
+        """Where the vectors and the graph disagree."""
+        total = self.graph.n_nodes
+        counts = {
+            "Nodes of the graph with no vector": total - len(self.embedding),
+            "Vectors with no node in the graph": total - (self.given or self.graph).n_nodes,
+        }
+        return [f"{what}: {count:,}." for what, count in counts.items() if count]
+
+    @cached_property
+    def links(self) -> sparse.csr_array:
+        """1 where a row links to a column, 2 where the column links to the row, 3 for both."""
+        outward = (self.graph.adjacency != 0).astype(np.int8)
+        links = (outward + 2 * outward.T).tocsr()
+        links = links - sparse.diags_array(links.diagonal(), dtype=np.int8)
+        links.eliminate_zeros()
+        return links
+
+    @property
+    def degrees(self) -> Array:
+        """How many other nodes each is linked with, in either direction."""
+        return np.diff(self.links.indptr)
