@@ -216,6 +216,12 @@ class Embedding(HasIds):
 
         save(self, path, format)
 
+    def plot(self, path: Any = None, graph: Any = None, **options: Any) -> Any:
+        """A map of the vectors as a figure, saved if given a path. See ``gravec.plot``."""
+        from gravec.pictures.still import plot
+
+        return plot(self, path, graph, **options)
+
     def to_pandas(self) -> Any:
         """A DataFrame indexed by id, with the columns ``d0``, ``d1``, ..."""
         import pandas as pd
@@ -232,6 +238,11 @@ class Embedding(HasIds):
     def _one_or_many(self, nodes: Any) -> Array:
         one = nodes in self or isinstance(nodes, str) or not isinstance(nodes, Iterable)
         return self.rows([nodes] if one else nodes)
+
+    def _repr_html_(self) -> str:
+        from gravec.pictures.notebook import embedding_html
+
+        return embedding_html(self)
 
     def __repr__(self) -> str:
         method = f", {self.method}" if self.method else ""

@@ -267,5 +267,10 @@ class Graph(HasIds):
             applies[f"{len(self.hyperedges.ids):,} hyperedges"] = True
         return [word for word, holds in applies.items() if holds]
 
+    def _repr_html_(self) -> str:
+        from gravec.pictures.notebook import graph_html
+
+        return graph_html(self)
+
     def __repr__(self) -> str:
         return f"Graph({self.n_nodes:,} nodes, {self.n_edges:,} edges, {', '.join(self.kinds())})"
