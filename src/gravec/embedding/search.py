@@ -13,8 +13,9 @@ from gravec.messages import note, progress
 
 _QUERIES_AT_ONCE, _SCORES_AT_ONCE = 256, 2**20
 _FEWEST_INDEXED, _MOST_FROM_INDEX = 50_000, 200
-# Costs, counted in exact queries of a large batch: a call's pass over memory, and an index.
-_CALL, _BUILD = 15, 4000
+# Costs, counted in exact queries of a large batch: a call's pass over memory, building an index,
+# and a query that reads all of one.
+_CALL, _BUILD, _READ = 15, 5000, 6
 
 
 def top_k(scores: Array, k: int) -> Array:
@@ -86,7 +87,8 @@ class Search:
                 "10 nearest; exact=True (--exact) finds all."
             )
             self._index = index
-        return self._index
+        sooner = queries * _READ * self._index.share < _CALL + queries
+        return self._index if sooner or exact is False else None
 
     def _best(self, rows: Array, k: int, index: Index | None) -> tuple[Array, Array]:
         """Candidates are scored again pair by pair, so a score does not depend on the route."""
