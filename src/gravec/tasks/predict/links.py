@@ -27,6 +27,9 @@ BLEND = "blend"
 
 _HIDDEN_SHARE, _FEWEST_HIDDEN, _FEWEST_TO_BLEND = 0.1, 5, 50
 _MOST_SCORES, _MOST_QUERIES = 2**25, 500
+# A heavy penalty makes the blend a vote. Left free, it learns to distrust the very best pairs,
+# since many of those are missing links that count as mistakes.
+_FREEDOM = 4
 # How far down each scorer's list the blend looks: for one node, and overall.
 _DEPTH = {True: 30, False: 1000}
 
@@ -197,6 +200,9 @@ class LinkPredictor:
         # Lists of every length up to a few times k: one short list alone is mostly luck.
         horizon = max(2 * self.k, self._depth // 5)
         merit = {name: np.log(horizon / (p[p < horizon] + 1)).sum() for name, p in places.items()}
+        if BLEND in merit:
+            # Another must lead it beyond the noise. Rounds repeat their mistakes, so count as one.
+            merit[BLEND] += 2 * np.sqrt(merit[BLEND] * len(rounds))
         ranker = self.ranker or max(merit, key=merit.__getitem__)
         listed = sum(_listed(each.found, self.k) for each in rounds)
         precision = {name: np.count_nonzero(p < self.k) / listed for name, p in places.items()}
@@ -228,7 +234,7 @@ class LinkPredictor:
         rival = next(name for name in rivals if name != ranker)
         whose = " for a node that lost an edge" * self.per_node
         return (
-            f"Ranked by {what}{', which validated best' * (self.ranker is None)}. Held-out "
+            f"Ranked by {what}{', chosen on hidden edges' * (self.ranker is None)}. Held-out "
             f"precision of the top {self.k:,}{whose}: {validation['precision']:.1%} ({rival} "
             f"{rivals[rival]:.1%}, chance {validation['chance']:.2%}), with a tenth of the edges "
             f"hidden in {validation['rounds']} round{'s' * (validation['rounds'] > 1)}."
@@ -267,8 +273,11 @@ def _fit_blend(rounds: list[_Round]) -> tuple[Callable[[Array], Array], list[Arr
 
     def fit(rows: Array | slice) -> Callable[[Array], Array]:
         scale = scaler(features(table[rows]), "columns")
-        model = fit_logistic(scale(features(table[rows])), true[rows, None])
-        return lambda scores: expit(model.scores(scale(features(scores)))[:, 0])
+        x, truth = scale(features(table[rows])), true[rows, None]
+        vote = fit_logistic(x, truth, _FREEDOM / len(x))
+        spread = scaler(x @ vote.weights.T, "columns")
+        odds = fit_logistic(spread(x @ vote.weights.T), truth)
+        return lambda s: expit(odds.scores(spread(scale(features(s)) @ vote.weights.T))[:, 0])
 
     table = np.vstack([each.found.scores for each in rounds])
     true = np.concatenate([each.true for each in rounds])
