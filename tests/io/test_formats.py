@@ -71,6 +71,15 @@ def test_workbook_sheets_numbers_and_dates(tmp_path):
     assert edges_of(gravec.read(path, sheet="Other")) == EDGES
 
 
+def test_one_workbook_can_hold_notes_nodes_and_edges(tmp_path):
+    with pd.ExcelWriter(path := tmp_path / "book.xlsx") as book:
+        pd.DataFrame(["Made by a tool"]).to_excel(book, sheet_name="A", index=False)
+        pd.DataFrame({"id": ["7"], "label": ["x"]}).to_excel(book, sheet_name="B", index=False)
+        FRAME.to_excel(book, sheet_name="C", index=False)
+    graph = gravec.read(path, labels=path)
+    assert (edges_of(graph), labels_of(graph)) == (EDGES, {"7": {"x"}})
+
+
 def test_line_formats_keep_lone_nodes(read):
     for graph in (read("a b c / d", "g.adjlist"), read("a pp b c / d", "g.sif")):
         assert (graph.n_nodes, set(edges_of(graph))) == (4, {("a", "b"), ("a", "c")})

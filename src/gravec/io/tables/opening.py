@@ -14,6 +14,7 @@ from gravec import memory
 from gravec.errors import InputError, ParameterError
 from gravec.io import files
 from gravec.io.options import Log, Options, listed
+from gravec.io.tables import names
 from gravec.io.tables.delimited import as_text, read_delimited
 from gravec.io.tables.table import Table, columns_of
 
@@ -54,7 +55,7 @@ def file_table(
             return table_of(pa.ipc.open_file(file.data).read_all(), file.name, options, log)
     if file.data.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")) or file.suffix in WORKBOOKS:
         log.facts["format"] = "workbook"
-        text = _sheet_as_text(file, options, log)
+        text = _sheet_as_text(file, options, log, about_nodes=ids is not None)
         return read_delimited(text, file.name, options.but(delimiter=","), log, ids)
     log.facts["format"] = "delimited text"
     return read_delimited(as_text(file.data, file.name, options, log), file.name, options, log, ids)
@@ -70,7 +71,7 @@ def _from_parquet(file: files.File) -> Table:
     return Table.of(file.name, zip(table.column_names, table.columns, strict=True))
 
 
-def _sheet_as_text(file: files.File, options: Options, log: Log) -> bytes:
+def _sheet_as_text(file: files.File, options: Options, log: Log, about_nodes: bool) -> bytes:
     """The sheet as CSV, whose reader knows about title rows, blank rows and headers."""
     from python_calamine import CalamineWorkbook
 
@@ -84,7 +85,13 @@ def _sheet_as_text(file: files.File, options: Options, log: Log) -> bytes:
             name: book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names
         }
         filled = [name for name, sheet in sheets.items() if sheet.height] or book.sheet_names
-        chosen = options.sheet or next((n for n in filled if "edge" in n.lower()), filled[0])
+
+        def merit(name: str) -> tuple[bool, ...]:
+            top = [[str(cell) for cell in row] for row in sheets[name].to_python(nrows=12)]
+            edges = "edge" in name.lower(), any(map(names.ends, top))
+            return sheets[name].width > 1, *(sign != about_nodes for sign in edges)
+
+        chosen = options.sheet or max(filled, key=merit)
         rows = sheets[chosen].to_python(skip_empty_area=False)
     if options.sheet is None and len(filled) > 1:
         log.note(f"{file.name}: read the sheet {chosen!r} of {listed(filled)}. sheet= picks one.")
