@@ -50,7 +50,7 @@ class ProNE(Refining):
     mu: NonNegative = 0.2
     theta: Positive = 0.5
     exponent: NonNegative = 0.75
-    iterations: Count = 5
+    iterations: Count = 4
 
     def _embed(self, graph: Graph) -> Embedding:
         vectors = factor.on_large_components(self._solve, graph.adjacency, self.dim, seed=self.seed)
