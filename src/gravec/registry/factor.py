@@ -18,7 +18,7 @@ METHODS = [
         "prone",
         "prone:ProNE",
         "Sparse factorization, then spectral propagation",
-        Cost(tables=3.5, edge_bytes=40, node_seconds=6.5e-6, edge_seconds=2e-7),
+        Cost(tables=3.5, edge_bytes=40, node_seconds=4.5e-6, edge_seconds=2e-7),
     ),
     _method(
         "laplacian-eigenmaps",
