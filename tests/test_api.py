@@ -42,6 +42,12 @@ def test_an_estimator_stands_for_a_name_and_is_left_alone():
     assert not np.array_equal(embedding, gravec.embed(graph, model))
 
 
+def test_a_warning_points_at_the_callers_line():
+    with pytest.warns(gravec.GravecWarning, match="direction") as caught:
+        gravec.embed(graphs.random_graph(directed=True), "harp", dim=4)
+    assert caught[0].filename == __file__
+
+
 def test_options_override_a_preset():
     params = gravec.embed(datasets.karate(), "deepwalk", preset="paper", num_walks=2).params
     assert (params["num_walks"], params["walk_length"]) == (2, 40)

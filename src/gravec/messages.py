@@ -6,6 +6,8 @@ import sys
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import takewhile
+from traceback import walk_stack
 from typing import Any
 
 from gravec.errors import GravecWarning
@@ -40,7 +42,10 @@ def muted() -> Iterator[None]:
 
 def warn(message: str) -> None:
     """Say that something the user gave is not used, or that the result may mislead."""
-    warnings.warn(message, GravecWarning, stacklevel=3)
+    # The warning points at the user's own line, however deep in gravec it arises.
+    modules = (frame.f_globals.get("__name__", "") for frame, _ in walk_stack(sys._getframe()))
+    inside = takewhile(lambda name: name.partition(".")[0] in ("gravec", "contextlib"), modules)
+    warnings.warn(message, GravecWarning, stacklevel=len(list(inside)) + 1)
 
 
 @contextmanager
