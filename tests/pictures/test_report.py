@@ -121,6 +121,7 @@ def test_colours_follow_ids_whatever_the_order(blocks):
         ({"color": [1, 2]}, ParameterError, "90 values"),
         ({"layout": "spring"}, ParameterError, "'t-sne' or 'umap' or 'pca'"),
         ({"colour": "label"}, ParameterError, "Did you mean 'color'"),
+        ({"graph": None, "directed": True}, ParameterError, "give one"),
         ({"graph": [("x", "y")]}, InputError, "share no id"),
     ],
 )
@@ -144,6 +145,19 @@ def test_the_plot_command_draws_in_colour(tmp_path, monkeypatch, color):
     run(f"plot vectors.csv --graph karate --color {color} --layout pca -o map.png")
     left = imread("map.png")[:, :900, :3]
     assert (np.ptp(left, axis=2) > 0.15).mean() > 0.001
+
+
+def test_a_scale_of_degrees_has_plain_numbers(blocks):
+    bar = blocks[0].plot(graph=blocks[1], color="degree", layout="pca").axes[1]
+    texts = {tick.get_text() for tick in bar.get_yticklabels(which="both")}
+    assert {"5", "10"} <= texts
+    assert not any("$" in text for text in texts)
+
+
+def test_labels_need_no_graph(blocks, tmp_path):
+    (tmp_path / "labels.csv").write_text("node,label\nn1,_odd\nn2,even\nn3,_odd\n")
+    figure = blocks[0].plot(labels=tmp_path / "labels.csv", layout="pca")
+    assert [text.get_text() for text in figure.legends[0].texts] == ["_odd", "even", "none"]
 
 
 def test_an_svg_keeps_text_as_text(awkward, tmp_path):

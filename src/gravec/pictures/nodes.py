@@ -9,7 +9,7 @@ from scipy import sparse
 
 from gravec.arrays import Array
 from gravec.embedding import Embedding
-from gravec.errors import InputError
+from gravec.errors import InputError, ParameterError
 from gravec.graph import Graph
 from gravec.graph.parts import padded
 from gravec.io import read
@@ -29,7 +29,8 @@ class Nodes:
     @classmethod
     def of(cls, embedding: Embedding, graph: Any, reading: dict[str, Any]) -> Self:
         if graph is None:
-            # Labels and attributes need no edges.
+            if unused := sorted(reading.keys() - {"labels", "nodes"}):
+                raise ParameterError(f"{unused[0]} is about reading a graph; give one (--graph).")
             alone = Graph.of_nodes(embedding.ids, attributes=embedding.attributes)
             return cls(embedding, read(alone, **reading), None)
         given = graph = read(graph, **reading)

@@ -98,17 +98,20 @@ def _draw_groups(axes: Any, points: Array, groups: Groups, rows: Array, name: st
 
 def _draw_amounts(axes: Any, points: Array, amounts: Amounts, rows: Array, name: str) -> None:
     from matplotlib.colors import LinearSegmentedColormap
+    from matplotlib.ticker import LogLocator
 
     values = amounts.values[rows]
     values = np.maximum(values, 1) if amounts.logarithmic else values
     ramp = LinearSegmentedColormap.from_list("ramp", RAMP).with_extremes(bad=BLANK)
     scale = "log" if amounts.logarithmic else "linear"
     dots = _scatter(axes, points, c=values, cmap=ramp, norm=scale, plotnonfinite=True)
-    axes.figure.colorbar(dots, label=_short(name), shrink=0.5, format="{x:,g}")
+    ticks = LogLocator(subs=(1, 2, 5)) if amounts.logarithmic else None
+    bar = axes.figure.colorbar(dots, label=_short(name), shrink=0.5, ticks=ticks, format="{x:,g}")
+    bar.minorticks_off()
 
 
 def _scatter(axes: Any, points: Array, **colours: Any) -> Any:
-    area = np.clip(25_000 / len(points), 0.8, 60)
+    area = np.clip(12_000 / len(points), 0.8, 60)
     # An SVG with a shape for each of very many points would be too slow to open.
     pixels = len(points) > _MOST_SHAPES
     return axes.scatter(*points.T, s=area, linewidths=0, alpha=0.85, rasterized=pixels, **colours)
