@@ -1,6 +1,6 @@
 """How long a report takes to make and to use: ``python -m benchmarks.report [NODES ...]``.
 
-The graphs are block models of 20 blocks and a mean degree of 10, embedded by ``fastrp``. The page
+The graphs are block models of 20 blocks and a mean degree of 10, embedded by ``prone``. The page
 is opened in the ``chromium`` on PATH.
 """
 
@@ -26,7 +26,7 @@ def seconds(action):
 
 def measure(nodes, path, page):
     graph = gravec.datasets.block_model([nodes // 20] * 20, 160 / nodes, 2 / nodes)
-    vectors = gravec.embed(graph, "fastrp")
+    vectors = gravec.embed(graph, "prone")
 
     def load():
         page.goto(path.as_uri())
