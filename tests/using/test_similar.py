@@ -18,7 +18,7 @@ def airports():
     attributes = {
         "code": ["AUS", "HOU", "IAH", "US", None],
         "city": ["Austin", "Houston", "Houston", None, "AUS"],
-        "runways": ["2", "4", "5", None, None],
+        "runways:int": ["2", "4", "5", None, None],
     }
     vectors = [[1, 0], [1, 0.1], [1, 0.3], [1, 1], [0, 1]]
     types = ["airport"] * 3 + ["country"] * 2

@@ -23,7 +23,7 @@ def pairs_on(graph: Graph, pairs: Any, option: str, data: Any, reading: dict[str
     """
     if pairs is None:
         return None
-    if isinstance(pairs, str) and pairs == "filtered":
+    if filtered := isinstance(pairs, str) and pairs == "filtered":
         if reading.get("where") is None:
             raise ParameterError(f"{option}='filtered' needs where= (--where) in the same call.")
         if isinstance(data, str) and data == "-":
@@ -43,7 +43,7 @@ def pairs_on(graph: Graph, pairs: Any, option: str, data: Any, reading: dict[str
             f"{option}: no pair joins two nodes of the graph. The pairs have ids such as "
             f"{other.ids[:3].tolist()}, and the graph has {graph.ids[:3].tolist()}."
         )
-    if not inside.all():
+    if not (filtered or inside.all()):
         note(f"{option}: {(~inside).sum():,} of {len(edges):,} pairs have an end not in the graph.")
     directed = graph.directed and other.directed
     return pair_matrix(sources[inside], targets[inside], graph.n_nodes, directed=directed)

@@ -54,15 +54,16 @@ def similar(
         nodes = [line for line in sys.stdin.buffer.read().decode("utf-8-sig").splitlines() if line]
     asked = embedding.ids[~embedding.untrained].tolist() if nodes is None else nodes
     options: dict[str, Any] = {"type": kind, "by": by, "exact": exact or None, "n_jobs": threads}
-    rows = [
+    answers = embedding.similar(asked, k, **options)
+    rows = (
         {"query": query, "id": node, "score": score}
         | {name: values[embedding.rows([node])[0]] for name, values in columns.items()}
-        for query, answer in zip(asked, embedding.similar(asked, k, **options), strict=True)
+        for query, answer in zip(asked, answers, strict=True)
         for node, score in answer
-    ]
+    )
     header += columns
     if as_json:
-        common.print_json(rows)
+        common.print_json(list(rows))
     elif output:
         records.save(output, header, rows)
     else:

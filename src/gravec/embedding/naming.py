@@ -47,13 +47,17 @@ class Names(HasIds):
 
     def column(self, attribute: str) -> Array:
         """The value of an attribute for each row."""
-        if attribute == "type" and attribute not in self.attributes and self.types is not None:
+        if attribute in self.attributes:
+            return self.attributes[attribute]
+        if attribute == "type" and self.types is not None:
             return self.types
-        if not isinstance(attribute, str) or attribute not in self.attributes:
+        # Property-graph files have titles such as "code:string".
+        alike = [a for a in self.attributes if _folded(a).split(":")[0] == _folded(attribute)]
+        if len(alike) != 1:
             known = ", ".join(self.attributes) or "none; read the graph with nodes= (--nodes)"
             hint = suggestion(str(attribute), self.attributes)
             raise ParameterError(f"There is no node attribute {attribute!r}.{hint} Known: {known}.")
-        return self.attributes[attribute]
+        return self.attributes[alike[0]]
 
     def of_type(self, kind: Hashable) -> Array:
         """A mask of the rows of a type, or of all for None."""

@@ -1,11 +1,11 @@
 """Tables of results, as CSV or TSV."""
 
+import codecs
 import csv
-import io
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
 from os import PathLike
 from pathlib import Path
-from typing import Any
 
 from gravec.errors import ParameterError
 from gravec.io.output import atomic, check_writable
@@ -24,9 +24,8 @@ def check_output(path: str | PathLike[str]) -> None:
 def save(path: str | PathLike[str], header: Sequence[str], rows: Iterable[Mapping]) -> None:
     """Write atomically. No cell runs as a formula in a spreadsheet."""
     check_output(path)
-    text = io.StringIO()
-    writer = csv.writer(text, delimiter=_DELIMITERS[Path(path).suffix.lower()])
-    lines: list[Any] = [header, *(row.values() for row in rows)]
-    writer.writerows([defuse(c) if isinstance(c, str) else c for c in line] for line in lines)
     with atomic(path) as file:
-        file.write(text.getvalue().encode())
+        text = codecs.getwriter("utf-8")(file)
+        writer = csv.writer(text, delimiter=_DELIMITERS[Path(path).suffix.lower()])
+        for line in chain([header], (row.values() for row in rows)):
+            writer.writerow([defuse(cell) if isinstance(cell, str) else cell for cell in line])

@@ -70,6 +70,10 @@ def predict_labels(
         rivals = {rival: scores.metrics[metric] for rival, scores in trial.baselines().items()}
         validation = {metric: trial.score(embedding).metrics[metric], "baselines": rivals}
         summary += _verdict(metric, validation, int(np.sum(known & ~seen)))
+        if multiple:
+            summary += " F1 is given each node's true number of labels."
+        if isinstance(subject, Embedding):
+            summary += " If these labels helped to make the vectors, that figure is too high."
     else:
         summary += " NOT validated: there are too few labels to hold some out."
 

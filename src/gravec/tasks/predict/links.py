@@ -36,7 +36,7 @@ _DEPTH = {True: 30, False: 1000}
 
 @dataclass(frozen=True)
 class _Round:
-    """The shortlist of a graph that lacks some edges, and which of its pairs those are."""
+    """A shortlist made with edges hidden, its true pairs, and how many its sources could find."""
 
     found: Shortlist
     true: Array
@@ -121,7 +121,10 @@ class LinkPredictor:
         scorers = link_baselines(graph) if names[0] in BASELINES else {}
         usable = ~graph.isolated
         if self.subject is not None and names[-1] not in BASELINES:
-            embedding = embed(self.subject, graph)
+            typed = not isinstance(self.subject, Estimator) or self.subject.method.takes("types")
+            # The candidates respect types, so a warning that the method does not would mislead.
+            plain = graph if typed or graph.bipartite else replace(graph, types=None)
+            embedding = embed(self.subject, plain)
             scorers[names[-1]] = embedding.geometry
             usable = usable if self.ranker is None else ~embedding.untrained
         return [scorers[name] for name in names], replace(candidates, usable=usable)
@@ -156,7 +159,7 @@ class LinkPredictor:
                 break
             test = split.test
             if len(test) < _FEWEST_HIDDEN or np.array_equal(test.sources, before):
-                break  # A split by time, or the graph's own, is the same every time.
+                continue  # A split by time, or the graph's own, is the same every time.
             before = test.sources
             hidden = pair_matrix(test.sources, test.targets, graph.n_nodes, directed=graph.directed)
             visible = replace(candidates, known=candidates.known > hidden + hidden.T)
@@ -170,12 +173,8 @@ class LinkPredictor:
                 rows = self._sources(split.train, visible)
             found = Shortlist.of(scorers, visible, rows, self._depth, self.per_node)
             if len(found.sources):
-                others = None if self.per_node else np.bincount(rows, minlength=graph.n_nodes) > 0
-                u, v = hidden[rows].nonzero()
-                twice = others is not None and (others[v] & self.wanted[rows[u]] & (v < rows[u]))
-                counted = self.wanted[v] & ~(twice & np.bool_(not graph.directed))
                 true = _holds(hidden, found.sources, found.targets)
-                rounds.append(_Round(found, true, int(counted.sum())))
+                rounds.append(_Round(found, true, int(answers[rows].sum())))
         return rounds
 
     def _validate(self, rounds: list[_Round]) -> tuple[str, Callable[[Array], Array], dict]:
@@ -205,21 +204,19 @@ class LinkPredictor:
             merit[BLEND] += 2 * np.sqrt(merit[BLEND] * len(rounds))
         ranker = self.ranker or max(merit, key=merit.__getitem__)
         listed = sum(_listed(each.found, self.k) for each in rounds)
-        precision = {name: np.count_nonzero(p < self.k) / listed for name, p in places.items()}
+        precision = {name: int(np.sum(p < self.k)) / listed for name, p in places.items()}
         hidden = sum(each.hidden for each in rounds)
         chance = hidden / sum(each.found.searched for each in rounds)
-        return (
-            ranker,
-            blend,
-            {
-                "precision": precision[ranker],
-                "recall": precision[ranker] * listed / max(hidden, 1),
-                "chance": chance,
-                "beats_chance": _beyond_luck(round(precision[ranker] * listed), chance * listed),
-                "rounds": len(rounds),
-                "rankers": dict(sorted(precision.items(), key=lambda item: -item[1])),
-            },
-        )
+        found = int(np.sum(places[ranker] < self.k))
+        validation = {
+            "precision": precision[ranker],
+            **({"recall": found / hidden} if self.per_node else {}),
+            "chance": chance,
+            "beats_chance": _beyond_luck(found, chance * listed),
+            "rounds": len(rounds),
+            "rankers": dict(sorted(precision.items(), key=lambda item: -item[1])),
+        }
+        return ranker, blend, validation
 
     def _summary(self, ranker: str, validation: dict[str, Any]) -> str:
         what = f"a blend of {self._names[-1]} and path counts" if ranker == BLEND else ranker

@@ -54,12 +54,10 @@ class Candidates:
         able = np.flatnonzero(self.linkable[:, np.unique(self.kinds[self.wanted])].any(axis=1))
         return self.usable & np.isin(self.kinds, able)
 
-    def open_to(self, rows: Array, others: Array | None = None) -> Array:
-        """A mask of each row's targets. A pair that a source among ``others`` has is left out."""
+    def open_to(self, rows: Array) -> Array:
+        """A mask of each row's targets."""
         mask = self.linkable[self.kinds[rows]][:, self.kinds] & (self.usable & self.wanted)
         mask[self.known[rows].nonzero()] = mask[np.arange(len(rows)), rows] = False
-        if others is not None and not self.directed:
-            mask &= ~(others & (np.arange(len(others)) < rows[:, None]) & self.wanted[rows, None])
         return mask
 
 
@@ -79,12 +77,16 @@ class Shortlist:
     ) -> Self:
         """Each scorer's best ``k`` pairs for each source in ``rows``, or for all together."""
         n, parts = len(candidates.kinds), {}
-        others = None if per_node else np.bincount(rows, minlength=n) > 0
+        is_source = np.bincount(rows, minlength=n) > 0
         floors = np.full(len(scorers), -np.inf)  # Scores that k pairs have already reached.
 
         def run(start: int, stop: int) -> None:
             block = rows[start:stop]
-            is_open = candidates.open_to(block, others)
+            is_open = candidates.open_to(block)
+            searched = np.count_nonzero(is_open)
+            if not (per_node or candidates.directed):  # A pair belongs to the first that has it.
+                earlier = is_source & (np.arange(n) < block[:, None])
+                is_open &= ~(earlier & candidates.wanted[block, None])
             tables = [require_numbers(scorer.against_all(block)) for scorer in scorers]
             keep = np.zeros_like(is_open)
             for number, table in enumerate(tables):
@@ -97,7 +99,7 @@ class Shortlist:
                         floors[number] = max(floors[number], table.flat[best[-1]])
             at, targets = np.divmod(np.flatnonzero(keep & is_open), n)
             scores = np.column_stack([table[at, targets] for table in tables])
-            parts[start] = block[at], targets, scores, [np.count_nonzero(is_open)]
+            parts[start] = block[at], targets, scores, [searched]
             advance(stop - start)
 
         with pool.serial_blas(), progress("Ranking pairs", len(rows)) as advance:
