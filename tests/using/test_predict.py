@@ -46,12 +46,13 @@ def test_finished_vectors_rank_in_their_own_geometry_and_claim_no_precision(meth
 
 
 def test_the_default_is_validated_and_repeats_at_any_thread_count():
-    found = gravec.predict(BLOCKS, dim=16, k=50, n_jobs=1)
-    assert all(u // 50 == v // 50 for u, v in pairs(found))
+    graph = block_model((20,) * 12, 0.7, 0.005)
+    found = gravec.predict(graph, dim=16, k=50, n_jobs=1)
+    assert all(u // 20 == v // 20 for u, v in pairs(found))
     assert {"blend", "link-blend", "resource allocation"} < set(found.validation["rankers"])
     assert found.validation["beats_chance"]
     assert f"{found.validation['precision']:.1%}" in found.summary
-    assert unordered(gravec.predict(BLOCKS, dim=16, k=50, n_jobs=2)) == unordered(found)
+    assert unordered(gravec.predict(graph, dim=16, k=50, n_jobs=2)) == unordered(found)
 
 
 def test_the_printed_precision_is_what_hidden_edges_give():
