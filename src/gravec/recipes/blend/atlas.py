@@ -32,7 +32,8 @@ class Atlas(Estimator):
     role_weight, feature_weight
         What roles and node features count for, beside 1 for the position.
     smoothing
-        The features of nodes ``k`` steps away are mixed in with the weight ``smoothing ** k``.
+        The features of nodes ``k`` steps away are mixed in with the weight ``smoothing ** k``,
+        and each axis is scaled by its singular value to the power ``1 + smoothing``.
 
     Examples
     --------
@@ -52,10 +53,12 @@ class Atlas(Estimator):
         blocks = views.position_apart()
         if self.role_weight:
             blocks.append(views.role * float(self.role_weight))
-        flags = {"untrained": views.graph.isolated}
+        flags, power = {"untrained": views.graph.isolated}, 1.0
         if views.graph.features is not None and self.feature_weight:
             blocks.append(views.smoothed_content(self.smoothing) * float(self.feature_weight))
             described = (views.graph.features != 0).sum(axis=1) > 0
             flags = {"untrained": views.graph.isolated & ~described}
-        vectors = leading_axes(blocks, self.dim, centre=self.dim < _NARROW)
+            # What survives smoothing is in the first axes. Stressing them helps with few labels.
+            power += self.smoothing
+        vectors = leading_axes(blocks, self.dim, power=power, centre=self.dim < _NARROW)
         return Embedding(views.graph.ids, vectors, flags=flags)
