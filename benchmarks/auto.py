@@ -37,7 +37,12 @@ NODE_SKIPS = {
     GRAPE: ("com-dblp",),
     SKNETWORK: ("com-dblp",),
 }
-MOST_LINK_NODES = {PECANPY: 3_000, GRAPE: 5_000, SKNETWORK: 12_000}
+LINK_GRAPHS = {
+    PECANPY: ("cora",),
+    GRAPE: ("cora", "ppi", "wiki"),
+    SKNETWORK: ("cora", "ppi", "wiki", "actor"),
+    PYCLEORA: (*DESIGN, "string-ecoli", "wiki", "actor", "acm", "coauthor-cs"),
+}
 
 
 def structure(name):
@@ -80,7 +85,7 @@ def node(graphs, full):
 
 
 def features(graphs, full):
-    row = table("accuracy", "auto, no labels seen", "auto, training labels seen", "features alone")
+    row = table("accuracy", "auto", "features alone")
     for name in graphs or ("cora", "texas", "citeseer", "actor"):
         files = {
             p: data.folder(name) / f"{p}.tsv.gz" for p in ("edges", "features", "labels", "split")
@@ -88,11 +93,11 @@ def features(graphs, full):
         graph = gravec.read(files.pop("edges"), directed=name in ("texas", "actor"), **files)
         blind, scores = gravec.embed(replace(graph, labels=None)), []
         for split in splits_of(name, graph):
-            run = partial(gravec.evaluate, replace(graph, split=split), task="node", repeats=1)
-            results = run(blind), run("auto")
-            alone = results[0].baselines["features alone"]
-            scores.append([each["accuracy"] for each in (*(r.metrics for r in results), alone)])
-        row(f"{name} (design)" if name in ("cora", "texas") else name, *np.mean(scores, axis=0))
+            result = gravec.evaluate(replace(graph, split=split), blind, "node", repeats=1)
+            scores.append(
+                [s["accuracy"] for s in (result.metrics, result.baselines["features alone"])]
+            )
+        row(name if name == "actor" else f"{name} (design)", *np.mean(scores, axis=0))
 
 
 def splits_of(name, graph):
@@ -121,10 +126,10 @@ def peer_on_split(tool, name, trial):
 def link(graphs, full):
     row = table("graph", "metric", "auto", *(t.name for t in PEERS), "best baseline", "auto is")
     for name in graphs or LINKED:
-        study = Study(structure(name), Link(), SPLITS)
+        study = Study(structure(name), Link(queries=1000), SPLITS)
         result, peers = study.run(gravec.Auto(purpose="link")), {}
         for tool in PEERS:
-            if full or study.graph.n_nodes <= MOST_LINK_NODES.get(tool, np.inf):
+            if full or name in LINK_GRAPHS.get(tool, [name]):
                 trials = study.trials[: SPLITS if full or tool is NODEVECTORS else 1]
                 peers[tool] = Runs([peer_on_split(tool, name, trial) for trial in trials])
         for metric in ("auc", "mrr"):

@@ -6,7 +6,6 @@ import tracemalloc
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 from sklearn.multiclass import OneVsRestClassifier
-from threadpoolctl import threadpool_limits
 
 import gravec
 from benchmarks import data, quality
@@ -44,7 +43,7 @@ def classifier(name="blogcatalog"):
     for tool, work in (("scikit-learn", loop), ("gravec", at_once)):
         runs = []
         for threads in (1, THREADS):
-            with threadpool_limits(threads):
+            with pool.threads(threads):
                 runs.append(timed(work, 3))
         scores = metrics.multi_label(truth[test], runs[0][1])
         row(tool, min(s for s, _ in runs), *(f"{scores[m]:.4f}" for m in ("micro_f1", "macro_f1")))

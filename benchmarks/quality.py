@@ -1,11 +1,11 @@
 """Node classification by the protocol of the DeepWalk paper, the same for every tool."""
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from benchmarks import data
 from gravec.arrays import unit_rows
 from gravec.tasks.logistic import fit_logistic
+from gravec.tasks.metrics import top_labels
 
 TRAINING_SHARE = {"dblp-citation": 0.1}
 MOST_CLASSES = 100
@@ -36,10 +36,8 @@ def micro_f1(name, ids, vectors, *, share=None, splits=5, length=5.0):
     results = []
     for seed in range(splits):
         train, test = np.split(np.random.default_rng(seed).permutation(len(x)), [cut])
-        with threadpool_limits(1):
-            scores = fit_logistic(x[train], truth[train]).scores(x[test])
-        ranks = np.argsort(np.argsort(-scores, axis=1), axis=1)
-        predicted = ranks < truth[test].sum(axis=1, keepdims=True)
+        scores = fit_logistic(x[train], truth[train]).scores(x[test])
+        predicted = top_labels(scores, truth[test].sum(axis=1))
         # As many labels are predicted as are true, so precision, recall and F1 are equal.
         results.append((predicted & truth[test]).sum() / predicted.sum())
     return float(np.mean(results))

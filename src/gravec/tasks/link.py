@@ -22,7 +22,7 @@ from gravec.tasks.supervised import scaler
 from gravec.tasks.task import Scores, Task, Trial
 
 _MOST_PAIRS = 5000
-_MOST_TRAINING_PAIRS = 50_000
+_MOST_TRAINING_PAIRS = 20_000
 _DEGREE_GROUPS = {"1": 1, "2-4": 4, "5-16": 16, "17-64": 64, "65+": np.inf}
 
 

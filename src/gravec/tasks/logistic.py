@@ -12,13 +12,14 @@ import numpy as np
 from scipy import sparse
 
 from gravec.arrays import Array
+from gravec.kernels import pool
 
 _HISTORY = 8
 _MOST_STEPS = 500
 _MOST_HALVINGS = 30
 _TOLERANCE = 2e-6  # The gain that one more step promises, as a share of the loss.
 _WIDEST_ROTATED = 1024
-_CELLS_AT_ONCE = 2**22
+_CELLS_AT_ONCE, _LABELS_AT_ONCE = 2**22, 24
 
 
 @dataclass(frozen=True)
@@ -28,11 +29,13 @@ class Logistic:
     weights: Array
     bias: Array
 
+    @pool.serial_blas()
     def scores(self, x: Any) -> Array:
         """The log odds of each label, a row for each row of ``x``."""
         return x @ self.weights.T + self.bias
 
 
+@pool.serial_blas()
 def fit_logistic(x: Any, truth: Array, c: float = 1.0) -> Logistic:
     """Minimise ``c * log loss + |weights|² / 2`` for each column of the boolean ``truth``.
 
@@ -44,10 +47,12 @@ def fit_logistic(x: Any, truth: Array, c: float = 1.0) -> Logistic:
     positives = truth.sum(axis=0)
     solution = np.zeros((truth.shape[1], width + 1))
     mixed = np.flatnonzero((positives > 0) & (positives < n))
-    at_once = max(_CELLS_AT_ONCE // n, 1)
-    for start in range(0, len(mixed), at_once):
-        labels = mixed[start : start + at_once]
+
+    def fit(start: int, stop: int) -> None:
+        labels = mixed[start:stop]
         solution[labels] = _minimise(design, truth[:, labels].T, penalty) @ to_input
+
+    pool.for_ranges(fit, len(mixed), int(np.clip(_CELLS_AT_ONCE // n, 1, _LABELS_AT_ONCE)))
     solution[positives == 0, -1], solution[positives == n, -1] = -np.inf, np.inf
     return Logistic(solution[:, :-1], solution[:, -1])
 

@@ -11,6 +11,7 @@ from gravec.embedding import Embedding
 from gravec.embedding.scorers import Geometry
 from gravec.errors import InputError
 from gravec.graph import Graph
+from gravec.kernels import pool
 from gravec.tasks.node import Node
 from gravec.tasks.ranking import Queries, Scorer, links, pair_matrix, type_codes
 from gravec.tasks.result import Runs
@@ -76,6 +77,7 @@ class LinkValidation:
         queries = Queries.sample(hidden, links(graph), type_codes(split.train), _MOST_EDGES, rng)
         return cls(split.train, queries, rng)
 
+    @pool.serial_blas()
     def fit(
         self, rough: Scorer, options: Iterable[Sequence[Geometry]], usual: Sequence[float]
     ) -> list[tuple[float, Array]]:
