@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from gravec.errors import InputError
-from gravec.graph import Graph
+from gravec.graph import Collection, Graph
 from gravec.io import files, folders, formats, matrices, networks
 from gravec.io.edges import Source, build, build_hypergraph
 from gravec.io.features import MISSING, feature_graph
@@ -56,6 +56,8 @@ def _content(data: Any, options: Options, log: Log) -> Content:
         return formats.read_file(files.load(data), options, log)
     if options.format in formats.NAMES:
         options.refuse("an object in memory", "format")
+    if isinstance(data, Collection):
+        raise InputError("This is a collection of graphs. Pass one of them: `graphs[id]`.")
     log.facts["input"] = name = f"the {type(data).__name__}"
     if isinstance(data, Graph):
         if data.hyperedges is not None:

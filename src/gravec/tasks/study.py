@@ -138,10 +138,7 @@ def _in_order_of(graph: Graph, embedding: Embedding) -> tuple[Embedding, int]:
         raise InputError("The vectors hold NaN or infinite values, so they cannot be scored.")
     if embedding.ids is graph.ids or np.array_equal(embedding.ids, graph.ids):
         return embedding, 0
-    rows = embedding.find_rows(graph.ids.tolist())
-    if (rows < 0).all():
-        by_text = {str(node): row for row, node in enumerate(embedding.ids.tolist())}
-        rows = np.array([by_text.get(str(node), -1) for node in graph.ids.tolist()])
+    rows = embedding.match_rows(graph.ids)
     if (missing := rows < 0).all():
         raise InputError(
             f"The vectors and the graph share no id: the vectors have {embedding.ids[:3].tolist()} "
