@@ -127,3 +127,11 @@ def test_without_the_extra_search_stays_exact(large, monkeypatch, caplog):
     assert "gravec[index]" in caplog.text
     with pytest.raises(MissingExtraError, match=r"gravec\[index\]"):
         large.similar(0, exact=False)
+
+
+def test_search_stays_exact_where_an_index_would_miss_neighbours(monkeypatch, caplog):
+    pytest.importorskip("faiss")
+    monkeypatch.setattr(search, "_FEWEST_INDEXED", 1000)
+    noise = Embedding(np.arange(3600), np.random.default_rng(0).normal(size=(3600, 128)))
+    assert noise.similar([*range(50)], exact=False) == noise.similar([*range(50)], exact=True)
+    assert "stays exact" in caplog.text
