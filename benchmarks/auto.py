@@ -78,10 +78,8 @@ def node(graphs, full):
         best = max(scores.get(name, 0) for scores in theirs.values())
         cells = (scores.get(name, "") for scores in theirs.values())
         row(label(name), ours[name], *cells, f"{ours[name] - best:+.3f}")
-    leads = (
-        np.mean([ours[name] - f1 for name, f1 in scores.items()]) for scores in theirs.values()
-    )
-    row("auto's mean lead", "", *(f"{lead:+.3f}" for lead in leads), "")
+    leads = ([ours[name] - f1 for name, f1 in scores.items()] for scores in theirs.values())
+    row("auto's mean lead", "", *(f"{np.mean(each):+.3f}" if each else "" for each in leads), "")
 
 
 def features(graphs, full):
