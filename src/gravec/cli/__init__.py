@@ -37,7 +37,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 for _command in COMMANDS:
-    app.command()(_command)
+    app.command(short_help=str(_command.__doc__).partition("\n")[0])(_command)
 
 
 @app.callback(invoke_without_command=True)
