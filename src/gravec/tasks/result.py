@@ -138,7 +138,7 @@ class Result(Shown):
             cost = (
                 f"A fit took {self.seconds:.2f} s and {memory.size_text(self.peak_bytes or 0)}.",
             )
-        return [*parts, prose(self.verdict), prose(self.protocol, *self.notes, *cost)]
+        return [*parts, prose(self.verdict), prose(self.protocol, *cost, *self.notes)]
 
     def _verdict(self, metric: str) -> str:
         rival = self.best_baseline(metric)

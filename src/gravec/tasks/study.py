@@ -2,6 +2,7 @@
 
 import threading
 import time
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -11,7 +12,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from gravec.embedding import Embedding
-from gravec.errors import InputError, ParameterError
+from gravec.errors import GravecWarning, InputError, ParameterError
 from gravec.estimator import Estimator
 from gravec.graph import Graph
 from gravec.messages import muted, progress, warn
@@ -72,7 +73,9 @@ class Study:
             warn(notes[-1])
         with progress(f"Evaluating {name}", self.repeats) as advance:
             for repeat, trial in enumerate(self.trials):
-                with _measured() as cost, muted():
+                with _measured() as cost, muted(), warnings.catch_warnings():
+                    if repeat:  # The first fit has said it all.
+                        warnings.simplefilter("ignore", GravecWarning)
                     embedding = embed(subject, trial.graph, repeat)
                 embedding, missing = _in_order_of(self.graph, embedding)
                 if not repeat:
