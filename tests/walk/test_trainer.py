@@ -145,3 +145,8 @@ def test_walks_that_die_early_are_reported():
 def test_huge_learning_rate_is_a_clear_error(method, rate):
     with pytest.raises(NumericalError, match="smaller learning_rate"):
         gravec.embed(gravec.datasets.karate(), method, learning_rate=rate)
+
+
+def test_word2vecs_learning_rate_gets_a_warning():
+    with pytest.warns(GravecWarning, match="barely trained"):
+        gravec.embed(graphs.clique(3), "node2vec", learning_rate=0.025)

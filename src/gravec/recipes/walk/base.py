@@ -19,6 +19,7 @@ Decay = Annotated[float, Rule("a number from 0 to 0.1", lambda x: 0 <= x <= 0.1)
 
 # The share of the learning rate with which a warm start goes on.
 _WARM_RATE = 0.4
+_WORD2VEC_RATE = 0.025
 
 
 class SkipGram(Estimator):
@@ -43,6 +44,11 @@ class SkipGram(Estimator):
     weight_decay: Decay = 0.005
 
     def _trainer(self, **changes: Any) -> Trainer:
+        if self.learning_rate <= _WORD2VEC_RATE:
+            warn(
+                f"learning_rate={self.learning_rate:g} may leave the vectors barely trained. Steps "
+                f"are not on word2vec's scale here: the default is {type(self).learning_rate}."
+            )
         names = "dim", "epochs", "negatives", "learning_rate", "weight_decay", "seed"
         return Trainer(**{name: getattr(self, name) for name in names} | changes)
 
