@@ -32,17 +32,8 @@ LABELLED = (*DESIGN, *CONFIRM, "com-dblp")
 LINKED = (*DESIGN, "string-ecoli", *CONFIRM, "bitcoin-alpha", "amazon-multiplex", "ctd-dda")
 SPLITS = 3
 # Without --full, the slow peers skip some graphs, and all but the quickest get one link split.
-NODE_SKIPS = {
-    PECANPY: ("acm", "coauthor-cs", "com-dblp"),
-    GRAPE: ("com-dblp",),
-    SKNETWORK: ("com-dblp",),
-}
-LINK_GRAPHS = {
-    PECANPY: ("cora",),
-    GRAPE: ("cora", "ppi", "wiki"),
-    SKNETWORK: ("cora", "ppi", "wiki", "actor"),
-    PYCLEORA: (*DESIGN, "string-ecoli", "wiki", "actor", "acm", "coauthor-cs"),
-}
+NODE_SKIPS = dict.fromkeys((PECANPY, GRAPE, SKNETWORK), ("com-dblp",))
+LINK_SKIPS = {PECANPY: ("pubmed", "coauthor-cs", "github", "dblp-citation")}
 
 
 def structure(name):
@@ -127,7 +118,7 @@ def link(graphs, full):
         study = Study(structure(name), Link(queries=1000), SPLITS)
         result, peers = study.run(gravec.Auto(purpose="link")), {}
         for tool in PEERS:
-            if full or name in LINK_GRAPHS.get(tool, [name]):
+            if full or name not in LINK_SKIPS.get(tool, ()):
                 trials = study.trials[: SPLITS if full or tool is NODEVECTORS else 1]
                 peers[tool] = Runs([peer_on_split(tool, name, trial) for trial in trials])
         for metric in ("auc", "mrr"):

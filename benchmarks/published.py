@@ -31,8 +31,8 @@ PUBLISHED = {
     "tadw": (0.780, None, None, None, None, None),
 }
 OTHERS = ("fastrp", "cleora", "auto", "auto+features")
-# With p = q = 1 it would repeat the row of deepwalk.
-PARAMETERS = {"node2vec": {"p": 0.25, "q": 0.25}}
+# With p = q = 1, node2vec would be DeepWalk.
+PARAMETERS = {"deepwalk": {"preset": "paper"}, "node2vec": {"p": 0.25, "q": 0.25}}
 
 
 def embed(entry, name):
