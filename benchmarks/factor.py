@@ -77,7 +77,7 @@ PUBLISHED = [
     ("netmf", {"preset": "paper"}, "ppi", 0.9, 0.2486, "CogDL"),
     ("netmf", {"preset": "paper"}, "blogcatalog", 0.9, 0.4349, "CogDL"),
     ("netsmf", {"preset": "paper"}, "ppi", 0.9, 0.2439, "CogDL"),
-    ("netsmf", {"num_walks": 50}, "blogcatalog", 0.9, 0.4321, "CogDL"),
+    ("netsmf", {"preset": "paper"}, "blogcatalog", 0.9, 0.4321, "CogDL"),
     ("laplacian-eigenmaps", {}, "ppi", 0.9, 0.2333, "CogDL"),
     ("laplacian-eigenmaps", {}, "blogcatalog", 0.9, 0.4240, "CogDL"),
     ("laplacian-eigenmaps", {}, "wiki", 0.5, 0.277, "OpenNE"),
