@@ -32,8 +32,14 @@ def find(page, text):
 
 
 def hover(page, node):
-    page.mouse.move(*page.evaluate(_WHERE, node))
-    expect(page.locator("#tip:visible b")).to_have_text(node, timeout=60_000)
+    # Plotly drops a move that arrives while it redraws, so keep moving, as a hand would.
+    for attempt in range(200):
+        x, y = page.evaluate(_WHERE, node)
+        page.mouse.move(x + attempt % 2, y)
+        page.wait_for_timeout(150)
+        if texts(page, "#tip:visible b") == [node]:
+            break
+    expect(page.locator("#tip:visible b")).to_have_text(node)
 
 
 def view(page):
