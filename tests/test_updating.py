@@ -36,10 +36,11 @@ def test_eigenmaps_are_extended_by_nystroms_formula():
     assert eigenvalues.max() < 0.7, "so plain averaging would fail"
 
 
-def test_linear_methods_project_the_new_features():
+@pytest.mark.parametrize("method", ["pca", "ica", "sparse-pca"])
+def test_linear_methods_project_the_new_features(method):
     graph = graphs.with_features(graphs.communities())
     with pytest.warns(GravecWarning, match="ignores the edges"):
-        before = gravec.embed(graph.keep_nodes(graph.ids < 100), "pca", dim=4)
+        before = gravec.embed(graph.keep_nodes(graph.ids < 100), method, dim=4)
     twins = replace(graph, features=graph.features[graph.ids % 100])
     np.testing.assert_allclose(
         gravec.extend(before, twins).vectors[100:], before.vectors[:20], atol=1e-4

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from gravec.arrays import Array, unit_rows
-from gravec.embedding.core import Embedding
+from gravec.embedding.core import FEATURE_MAP, Embedding
 from gravec.errors import InputError
 
 
@@ -53,7 +53,7 @@ def align(embedding: Embedding, reference: Embedding) -> Embedding:
     arrays = {
         name: turn(array) if name in ("source", "target", "context") else array
         for name, array in embedding.arrays.items()
-        if name not in ("components", "mean")  # A map of the features into the old axes.
+        if name not in FEATURE_MAP  # It leads to the old axes.
     }
     # The vectors of a directed method are a block for each role, the last of them perhaps cut.
     width = len(rotation)

@@ -19,6 +19,8 @@ from gravec.kernels import pool
 from gravec.messages import warn
 from gravec.parameters import Count, Jobs, check
 
+# The arrays that map features to vectors. They belong to the axes, and not to any row.
+FEATURE_MAP = ("components", "mean", "projection")
 _PAIRS_AT_ONCE = 2**16
 
 

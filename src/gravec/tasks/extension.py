@@ -7,6 +7,7 @@ import numpy as np
 
 from gravec.arrays import Array, unit_rows
 from gravec.embedding import Embedding
+from gravec.embedding.core import FEATURE_MAP
 from gravec.engines.extension import from_neighbours, from_refit, nearest_rows
 from gravec.errors import InputError
 from gravec.estimator import Estimator
@@ -121,9 +122,8 @@ def on_graph(
 
 
 def _per_row(embedding: Embedding) -> dict[str, Array]:
-    shared = ("components", "mean")
     arrays = embedding.arrays.items()
-    return {n: a for n, a in arrays if a.shape[:1] == (len(embedding),) and n not in shared}
+    return {n: a for n, a in arrays if a.shape[:1] == (len(embedding),) and n not in FEATURE_MAP}
 
 
 def _looks_past_neighbours(estimator: Estimator, graph: Graph) -> bool:
@@ -141,7 +141,8 @@ def _require_whole(embedding: Embedding, known: Array, estimator: Estimator) -> 
 
 
 def _projected(embedding: Embedding, features: Array) -> Array:
-    components, mean = embedding.arrays["components"], embedding.arrays["mean"]
+    arrays = embedding.arrays
+    components, mean = arrays.get("projection", arrays["components"]), arrays["mean"]
     if features.shape[1] != len(mean):
         raise InputError(
             f"The vectors were made from {len(mean):,} features, but the graph has "

@@ -268,6 +268,8 @@ class SparsePCA(Reduction):
         components = model.components_[model.components_.any(axis=1)]
         if not len(components):
             raise InputError(f"sparse-pca: alpha leaves no feature. Try about {typical:.2g}.")
-        points.arrays.update(components=components.astype(np.float32), mean=mean)
+        # The components are not orthogonal, so they are not the map from features to vectors.
         inverse = np.linalg.pinv(components, rcond=1e-6)
+        points.arrays.update(components=components.astype(np.float32), mean=mean)
+        points.arrays["projection"] = inverse.T.astype(np.float32)
         return points.table @ inverse - mean @ inverse
