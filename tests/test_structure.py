@@ -14,8 +14,9 @@ from gravec import datasets
 from gravec.engines.structure import rings
 from gravec.engines.structure.colours import colours_of, refine
 from gravec.engines.structure.motifs import orbits, triangles
-from gravec.engines.structure.paths import shortest_paths, without_loops
+from gravec.engines.structure.paths import shortest_paths
 from gravec.engines.structure.refex import log_bins, refex
+from gravec.graph.adjacency import without_loops
 from tests import graphs
 
 small_graphs = st.lists(st.tuples(*[st.integers(0, 13)] * 2), min_size=1, max_size=50).map(

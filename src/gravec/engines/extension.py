@@ -49,7 +49,7 @@ def from_neighbours(
 
     (x, averages), (new_x, values) = describe(seen), describe(asked)
     values += _ridge(x, np.hstack([table[examples] for table in tables]) - averages, new_x)
-    return rows, np.split(values, np.cumsum([table.shape[1] for table in tables[:-1]]), axis=1)
+    return rows, _per_table(values, tables)
 
 
 def from_refit(refit: Array, known: Array, rows: Array, tables: list[Array]) -> list[Array]:
@@ -62,7 +62,7 @@ def from_refit(refit: Array, known: Array, rows: Array, tables: list[Array]) -> 
     mapped = _ridge(x, y, refit)
     nearest = nearest_rows(x, refit[rows], _NEAREST)
     values = mapped[rows] + (y - mapped[known])[nearest].mean(axis=1)
-    return np.split(values, np.cumsum([table.shape[1] for table in tables[:-1]]), axis=1)
+    return _per_table(values, tables)
 
 
 def nearest_rows(table: Array, queries: Array, count: int) -> Array:
@@ -71,6 +71,10 @@ def nearest_rows(table: Array, queries: Array, count: int) -> Array:
 
     search = NearestNeighbors(n_neighbors=min(count, len(table))).fit(table)
     return search.kneighbors(queries, return_distance=False)
+
+
+def _per_table(values: Array, tables: list[Array]) -> list[Array]:
+    return np.split(values, np.cumsum([table.shape[1] for table in tables[:-1]]), axis=1)
 
 
 def _means(block: sparse.csr_array, usable: Array) -> sparse.csr_array:

@@ -85,11 +85,15 @@ def clique_expansion(incidence: sparse.csr_array) -> sparse.csr_array:
         f"Linking the members of hyperedges of up to {sizes.max(initial=0):,.0f} nodes",
         'Read the table as a graph of groups and members: format="edges", bipartite=True.',
     )
-    shared = (incidence.T @ incidence).tocsr()
-    linked = (shared - sparse.diags_array(shared.diagonal())).tocsr()
+    linked = without_loops((incidence.T @ incidence).tocsr())
     linked.sort_indices()
     linked.data[:] = 1
     return linked
+
+
+def without_loops(matrix: sparse.csr_array) -> sparse.csr_array:
+    diagonal = matrix.diagonal()
+    return (matrix - sparse.diags_array(diagonal)).tocsr() if diagonal.any() else matrix
 
 
 def symmetric(matrix: sparse.csr_array) -> sparse.csr_array:

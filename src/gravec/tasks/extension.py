@@ -92,19 +92,25 @@ def on_graph(
         part[~known] = 0
     tables = [part for part in parts.values() if part.dtype.kind == "f" and part.ndim == 2]
 
+    partial = known.sum() < (~embedding.untrained).sum() / 2
     if linear:
         rows = np.flatnonzero(~known)
         values = [_projected(embedding, graph.features[rows])]
     elif estimator and _looks_past_neighbours(estimator, graph):
-        _require_whole(embedding, known, estimator)
+        if partial:
+            raise InputError(
+                f"To extend {estimator.method.name}, give the whole grown graph. This one has only "
+                f"{known.sum():,} of the {len(embedding):,} known nodes."
+            )
         with muted():
             refit = replace(estimator).fit(graph).embedding_
         rows = np.flatnonzero(~known & ~refit.untrained)
         values = from_refit(refit.vectors, known, rows, tables) if len(rows) else []
     else:
-        if known.sum() < (~embedding.untrained).sum() / 2:
+        if partial:
             warn("The graph lacks most known nodes. The whole grown graph gives better vectors.")
-        rows, values = from_neighbours(abs(graph.adjacency), graph.directed, known, tables)
+        strengths = abs(graph.adjacency) if graph.signed else graph.adjacency
+        rows, values = from_neighbours(strengths, graph.directed, known, tables)
 
     for table, value in zip(tables, values, strict=False):
         lengths = np.linalg.norm(table[np.flatnonzero(known)[:100]], axis=1)
@@ -130,14 +136,6 @@ def _looks_past_neighbours(estimator: Estimator, graph: Graph) -> bool:
     method = estimator.method
     has_features = method.takes("features") and graph.features is not None
     return method.preserves != "proximity" or has_features or "features" in method.needs
-
-
-def _require_whole(embedding: Embedding, known: Array, estimator: Estimator) -> None:
-    if known.sum() < (~embedding.untrained).sum() / 2:
-        raise InputError(
-            f"To extend {estimator.method.name}, give the whole grown graph. This one has only "
-            f"{known.sum():,} of the {len(embedding):,} known nodes."
-        )
 
 
 def _projected(embedding: Embedding, features: Array) -> Array:

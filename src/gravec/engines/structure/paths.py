@@ -13,11 +13,6 @@ def pattern(matrix: sparse.csr_array) -> tuple[Array, Array]:
     return matrix.indptr.astype(np.int64), np.require(matrix.indices, np.int32, ("C", "W"))
 
 
-def without_loops(matrix: sparse.csr_array) -> sparse.csr_array:
-    diagonal = matrix.diagonal()
-    return (matrix - sparse.diags_array(diagonal)).tocsr() if diagonal.any() else matrix
-
-
 def shortest_paths(lengths: sparse.csr_array, sources: Array) -> Array:
     """The float32 distance from each source to every node; infinite where no path leads.
 

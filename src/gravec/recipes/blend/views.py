@@ -13,6 +13,7 @@ from gravec.engines import factor
 from gravec.engines.factor import tables
 from gravec.engines.factor.tables import by_rows, normalize_rows, reciprocal
 from gravec.graph import Graph
+from gravec.graph.adjacency import without_loops
 from gravec.kernels import pool
 
 _REGIONS_PER_DIM, _FEWEST_REGIONS = 4, 512
@@ -32,9 +33,7 @@ class Views:
     @cached_property
     def signed(self) -> Any:
         """The edges between distinct nodes, in units of the mean weight."""
-        matrix = self.graph.adjacency
-        if matrix.diagonal().any():
-            matrix = (matrix - sparse.diags_array(matrix.diagonal())).tocsr()
+        matrix = without_loops(self.graph.adjacency)
         return factor.unit_weights(matrix) if matrix.nnz else matrix
 
     @cached_property

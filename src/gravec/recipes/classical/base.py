@@ -12,10 +12,10 @@ from gravec.arrays import Array, as_dense
 from gravec.embedding import Embedding
 from gravec.engines.factor.operators import Sparse, plus_low_rank, unit_weights
 from gravec.engines.factor.svd import randomized_svd
-from gravec.engines.structure.paths import without_loops
 from gravec.errors import InputError
 from gravec.estimator import Estimator
 from gravec.graph import Graph
+from gravec.graph.adjacency import without_loops
 from gravec.kernels import pool
 from gravec.messages import warn
 

@@ -13,10 +13,10 @@ from gravec.engines.factor.filters import chebyshev_filter
 from gravec.engines.factor.operators import Sparse, degrees, normalized_adjacency, unit_weights
 from gravec.engines.factor.tables import by_rows
 from gravec.engines.structure.components import component_blocks
-from gravec.engines.structure.paths import without_loops
 from gravec.errors import ParameterError
 from gravec.estimator import Estimator
 from gravec.graph import Graph
+from gravec.graph.adjacency import without_loops
 from gravec.kernels.characteristic import characteristic
 from gravec.messages import progress
 from gravec.parameters import Positive, Rule

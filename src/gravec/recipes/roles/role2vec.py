@@ -11,10 +11,10 @@ from gravec.arrays import Array, split_evenly
 from gravec.embedding import Embedding
 from gravec.engines.structure.colours import colours_of, refine
 from gravec.engines.structure.motifs import orbits
-from gravec.engines.structure.paths import without_loops
 from gravec.engines.walk import Tables, Walker, window_corpus
 from gravec.errors import InputError
 from gravec.graph import Graph
+from gravec.graph.adjacency import without_loops
 from gravec.kernels import pool
 from gravec.kernels.random import subseed
 from gravec.messages import warn

@@ -7,10 +7,10 @@ import numpy as np
 from gravec.embedding import Embedding
 from gravec.engines.factor import nmf, unit_weights
 from gravec.engines.structure.colours import colours_of
-from gravec.engines.structure.paths import without_loops
 from gravec.engines.structure.refex import refex
 from gravec.estimator import Estimator
 from gravec.graph import Graph
+from gravec.graph.adjacency import without_loops
 from gravec.parameters import Count, Rule
 
 Rounds = Annotated[int, Rule("a whole number from 0 to 8", lambda x: 0 <= x <= 8)]

@@ -8,11 +8,11 @@ from scipy import sparse
 
 from gravec.arrays import Array
 from gravec.embedding import Embedding
-from gravec.engines.structure.paths import without_loops
 from gravec.engines.structure.rings import degree_rings
 from gravec.engines.walk import window_corpus
 from gravec.engines.walk.layered import LayeredWalker
 from gravec.graph import Graph
+from gravec.graph.adjacency import without_loops
 from gravec.parameters import Count, Rule
 from gravec.recipes.walk.base import WindowSkipGram, summed, walk_starts
 

@@ -14,10 +14,10 @@ from gravec.engines.factor import Sparse, degrees, eigenpairs, large_components,
 from gravec.engines.factor.laplacian import without_constant
 from gravec.engines.factor.tables import reciprocal
 from gravec.engines.structure.neighbours import nearest
-from gravec.engines.structure.paths import without_loops
 from gravec.errors import InputError, suggestion
 from gravec.estimator import Estimator
 from gravec.graph import Graph
+from gravec.graph.adjacency import without_loops
 from gravec.messages import note, warn
 from gravec.parameters import Count, CountOrZero, Fraction, NonNegative, check
 
