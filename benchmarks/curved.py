@@ -4,7 +4,8 @@ import argparse
 
 import gravec
 from benchmarks import data
-from benchmarks.harness import GRAVEC, Tool, table
+from benchmarks.harness import GRAVEC, table
+from benchmarks.peers import GENSIM
 
 SHALLOW = ("poincare", "lorentz", "spherical")
 
@@ -55,7 +56,7 @@ def gensim():
     row = table("Library", "Settings", "Seconds", "MAP", "Mean rank")
     ours = {"method": "poincare", "dim": 5, "directed": True, "repeats": 3}
     for library, settings, result in (
-        ("gensim", "50 epochs", Tool("gensim").run("poincare", path, warm=False, dim=5, epochs=50)),
+        ("gensim", "50 epochs", GENSIM.run("poincare", path, warm=False, dim=5, epochs=50)),
         ("gravec", "50 epochs", GRAVEC.run("embed", path, epochs=50, **ours)),
         ("gravec", "default", GRAVEC.run("embed", path, **ours)),
     ):

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -35,22 +36,28 @@ class Tool:
     """A library under test, driven by ``runners/run_<name>.py``.
 
     Each of ``installs`` is the arguments of one ``pip install``. With none, the tool runs in
-    the current environment.
+    the current environment. ``interpreter`` is the command of the Python that they need.
     """
 
     name: str
     installs: tuple[str, ...] = ()
+    interpreter: str | None = None
 
     def python(self):
         if not self.installs:
             return sys.executable
         home = data.CACHE / "envs" / self.name
         python, stamp = home / "bin" / "python", home / "installed"
-        if not stamp.exists() or stamp.read_text() != repr(self.installs):
-            subprocess.run([sys.executable, "-m", "venv", "--clear", home], check=True)
+        if not stamp.exists() or stamp.read_text() != repr(self):
+            base = shutil.which(self.interpreter or sys.executable)
+            if not base or subprocess.run([base, "-m", "venv", "--clear", home]).returncode:
+                raise SystemExit(
+                    f"{self.name} needs {self.interpreter or 'Python'}, with its venv module, "
+                    "on the PATH. Install it and run this again."
+                )
             for line in self.installs:
                 subprocess.run([python, "-m", "pip", "install", "-qq", *line.split()], check=True)
-            stamp.write_text(repr(self.installs))
+            stamp.write_text(repr(self))
         return python
 
     def run(self, job, path, *, warm=True, repeats=1, timeout=None, **settings):

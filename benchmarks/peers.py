@@ -2,6 +2,9 @@
 
 from benchmarks.harness import Tool
 
+# gensim, scikit-network and the NumPy 1 of some peers have no build for a current Python.
+OLD_PYTHON = "python3.11"
+
 # Its pins are years old and do not install on current Pythons; it runs well without them.
 KARATECLUB = Tool(
     "karateclub",
@@ -10,10 +13,12 @@ KARATECLUB = Tool(
         "Levenshtein pygsp==0.5.1",
         "--no-deps karateclub==1.3.3",
     ),
+    OLD_PYTHON,
 )
 
-PECANPY = Tool("pecanpy", ("pecanpy==2.0.9 numpy<2 setuptools<80",))
-GRAPE = Tool("grape", ("grape==0.2.5",))
-NODEVECTORS = Tool("nodevectors", ("nodevectors==0.1.23 setuptools<80",))
-SKNETWORK = Tool("sknetwork", ("scikit-network==0.33.5",))
+GENSIM = Tool("gensim", ("gensim==4.4.0",), OLD_PYTHON)
+PECANPY = Tool("pecanpy", ("pecanpy==2.0.9 numpy<2 setuptools<80",), OLD_PYTHON)
+GRAPE = Tool("grape", ("grape==0.2.5",), OLD_PYTHON)
+NODEVECTORS = Tool("nodevectors", ("nodevectors==0.2.0",))
+SKNETWORK = Tool("sknetwork", ("scikit-network==0.33.5",), OLD_PYTHON)
 PYCLEORA = Tool("pycleora", ("pycleora==3.2.1 scipy",))
