@@ -21,4 +21,4 @@ PECANPY = Tool("pecanpy", ("pecanpy==2.0.9 numpy<2 setuptools<80",), OLD_PYTHON)
 GRAPE = Tool("grape", ("grape==0.2.5",), OLD_PYTHON)
 NODEVECTORS = Tool("nodevectors", ("nodevectors==0.2.0",))
 SKNETWORK = Tool("sknetwork", ("scikit-network==0.33.5",), OLD_PYTHON)
-PYCLEORA = Tool("pycleora", ("pycleora==3.2.1 scipy",))
+PYCLEORA = Tool("pycleora", ("pycleora==3.2.1 scipy",), OLD_PYTHON)  # Its 3.14 build crashes.
