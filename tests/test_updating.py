@@ -154,3 +154,9 @@ def test_drift_finds_the_nodes_that_moved_and_none_in_the_same_graph(method):
     assert result.moved[:3].all()
     assert result.moved.sum() < 25  # The nodes that gained or lost them as neighbours move too.
     assert gravec.drift(before, graph).moved.sum() < 3
+
+
+@pytest.mark.parametrize("method", ["deepwalk", "auto"])
+def test_drift_marks_next_to_nothing_in_the_same_graph_at_a_small_dim(method):
+    graph = gravec.datasets.block_model()
+    assert gravec.drift(gravec.embed(graph, method, dim=2), graph).moved.mean() < 0.01

@@ -33,7 +33,9 @@ class Drift:
     noise
         The mean distance between those fresh fits, which differ only in their seed.
     moved
-        Whether the drift is over twice the sum of the noise and the median excess of drift over it.
+        Whether the excess of drift over noise is more than a seed explains: the node's noise or
+        the 99th percentile of all distances between fits, whichever is larger, plus twice the
+        median excess.
     """
 
     ids: Array
@@ -65,8 +67,11 @@ def drift(embedding: Embedding, graph: Graph, estimator: Estimator, seeds: int) 
     scale = (lambda table: table) if embedding.by_distance else unit_rows
     old, new = scale(embedding.vectors[old_rows]), [scale(fit.vectors[rows]) for fit in fits]
     moves = np.mean([np.linalg.norm(table - old, axis=1) for table in new], axis=0)
-    noise = np.mean([np.linalg.norm(a - b, axis=1) for a, b in combinations(new, 2)], axis=0)
+    gaps = np.array([np.linalg.norm(a - b, axis=1) for a, b in combinations(new, 2)])
+    noise = gaps.mean(axis=0)
+    # A few fits often agree on a node by luck, so its own noise is no safe margin.
+    margin = np.maximum(noise, np.quantile(gaps, 0.99)) + 2 * max(np.median(moves - noise), 0)
     rounding = 1e-4 * np.linalg.norm(old, axis=1).mean()
-    moved = moves > 2 * noise + 2 * max(np.median(moves - noise), 0) + rounding
+    moved = moves - noise > margin + rounding
     order = np.argsort(noise - moves, kind="stable")
     return Drift(graph.ids[rows][order], moves[order], noise[order], moved[order])
