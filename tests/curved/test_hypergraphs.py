@@ -149,6 +149,19 @@ def test_predict_finds_members_from_the_right_block():
     assert not graph.hyperedges.incidence[np.arange(300), each["node"]].any()
 
 
+def test_members_come_from_a_baseline_that_beats_the_default(monkeypatch):
+    graph = hypergraph()
+    noise = gravec.Embedding(graph.ids, np.random.default_rng(0).normal(size=(90, 4)))
+    monkeypatch.setattr(gravec.CliqueExpansion, "_embed", lambda *_: noise)
+    asked = {"task": "hyperedge", "for_nodes": [0, 3], "k": 20, "dim": 4}
+    found, named = gravec.predict(graph, **asked), gravec.predict(graph, "auto", **asked)
+    assert found.method in ("resource allocation", "known pairs")
+    assert np.mean(found["node"] % 3 == 0) > 0.8
+    assert found.validation["hits"] == max(found.validation["rankers"].values())
+    assert named.method == "auto"
+    assert named.validation["hits"] < named.validation["baseline_hits"]
+
+
 def test_commands(tmp_path, capsys):
     lines = (" ".join(map(str, s)) for s in sets_of(hypergraph().hyperedges.incidence))
     (path := tmp_path / "groups.txt").write_text("\n".join(lines))

@@ -15,6 +15,7 @@ import gravec
 from gravec.cli import main
 from gravec.engines.triple.ranking import Known, filtered_ranks
 from gravec.errors import GravecError, InputError, NumericalError, ParameterError, UnknownIdError
+from gravec.tasks.predict import triples
 from tests.knowledge.test_engine import random_triples
 
 QUICK = {"dim": 16, "epochs": 3}
@@ -119,6 +120,28 @@ def test_auto_answers_by_rules_where_they_validate_better(family, trained, monke
     for vectors, method in ((trained, "complex"), (blind, "one-step rules")):
         monkeypatch.setattr(gravec.ComplEx, "_embed", lambda *_, vectors=vectors: vectors)
         assert gravec.predict(family, query=("p0", "spouse", "?"), dim=64).method == method
+
+
+def test_a_weak_rule_does_not_outrank_a_frequent_answer():
+    rng = np.random.default_rng(0)
+    rows = [(h, "likes", t) for h in range(30, 130) for t in range(30) if rng.random() < 0.8]
+    rows += [(h, "sees", t) for h in range(30, 130) for t in rng.choice(130, 40, replace=False)]
+    split = np.where(rng.random(len(rows)) < 0.9, "train", "test")
+    graph = table([(*row, part) for row, part in zip(rows, split, strict=True)])
+    found = gravec.evaluate(graph, "distmult", repeats=1, dim=2, epochs=1).baselines
+    assert found["one-step rules"]["mrr"] > 0.97 * found["relation frequency"]["mrr"]
+
+
+def test_without_pytorch_the_better_count_answers(family, monkeypatch):
+    monkeypatch.setattr(type(gravec.ComplEx().method), "installed", False)
+    found = gravec.predict(family, query=("p0", "spouse", "?"))
+    assert found.method == "one-step rules"
+    assert found.validation["mrr"] > 0.5
+    graph = gravec.read(table([(h, "likes", t) for h in range(9, 99) for t in range(h % 9)]))
+    blind = {"one-step rules": lambda entities, _: np.zeros((len(entities), graph.n_nodes))}
+    counts = triples.triple_baselines
+    monkeypatch.setattr(triples, "triple_baselines", lambda *given: counts(*given) | blind)
+    assert gravec.predict(graph, query=(10, "likes", "?")).method == "relation frequency"
 
 
 def test_scores_take_one_relation_or_one_for_each_pair(trained):

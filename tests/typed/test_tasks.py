@@ -154,6 +154,21 @@ def test_auto_predicts_signs_whether_camps_or_standing_decide_them(cause, direct
     assert "sign-blend" in result.notes[-1]
 
 
+def test_signs_follow_the_recent_record_where_reputations_change():
+    rng = np.random.default_rng(0)
+    sources, targets = rng.integers(200, size=(2, 6000))
+    times = np.arange(6000)
+    shunned = targets % 4 == (times > 3600)  # One quarter of the nodes, and later another.
+    rows = {"source": sources, "target": targets, "weight": 1 - 2.0 * shunned, "time": times}
+    graph = gravec.read(rows, directed=True)
+    result = gravec.evaluate(graph, task="sign", repeats=1)
+    assert result.baselines["past signs"]["auc"] > 0.95 > result.metrics["auc"]
+    found = gravec.predict(graph, task="sign", pairs=[(2, 4), (2, 5)])
+    assert found.method == "past signs"
+    assert dict(zip(found["target"], found["sign"], strict=True)) == {4: 1, 5: -1}
+    assert gravec.predict(graph, "sign-blend", "sign", pairs=[(2, 4)]).method == "sign-blend"
+
+
 def test_a_concatenation_alone_cannot_see_camps():
     result = gravec.evaluate(camps(True), task="sign", operator="concatenation", repeats=1)
     assert result.metrics["auc"] < 0.7

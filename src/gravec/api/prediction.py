@@ -77,7 +77,8 @@ def predict(
     method
         A name, an estimator, or finished vectors as an ``Embedding`` or a file. For links it may
         be a baseline such as ``"resource-allocation"``, and the default is whatever finds the
-        most hidden edges: an embedding, a baseline or their blend. Otherwise it is ``"auto"``.
+        most hidden edges: an embedding, a baseline or their blend. Otherwise it is ``"auto"``,
+        which for signs, triples and hyperedges gives way to a baseline that validates better.
     task
         ``"link"``, ``"label"``, ``"community"``, ``"outlier"``, ``"sign"`` or ``"triple"``. The
         default is ``"link"``, or for a collection ``"label"``: classes or numbers for graphs.
@@ -164,9 +165,9 @@ def predict(
             found = predict_triples(loaded, subject, query, by, among, k or 10, seed or 0)
         elif job == "sign":
             asked = pairs_on(replace(loaded, directed=True), pairs, "pairs", graph, reading)
-            found = predict_signs(loaded, subject, asked.nonzero(), seed or 0)
+            found = predict_signs(loaded, subject, asked.nonzero(), seed or 0, ranker is None)
         elif job == "hyperedge":
-            found = predict_members(loaded, subject, rows, among, k, seed or 0)
+            found = predict_members(loaded, subject, rows, among, k, seed or 0, ranker is None)
         elif job == "community":
             embedding = embed(subject, replace(loaded, labels=None))
             found = communities(loaded, embedding, among, n_clusters, seed or 0)

@@ -27,8 +27,6 @@ from gravec.tasks.protocols.triple import (
 from gravec.tasks.scoring.triple_rules import triple_baselines
 from gravec.tasks.subjects import embed, name_of
 
-RULES = "one-step rules"
-
 
 @dataclass(frozen=True)
 class Questions:
@@ -91,8 +89,8 @@ def predict_triples(
     else:
         assert known is not None
         _require_learned(graph, questions.entities, blank := graph.isolated)
-        split = with_validation(graph, np.random.default_rng(seed), questions.entities)
-        method, answers, validation, trust = _validated(split, subject, known)
+        model = None if auto and not registry.find("complex").installed else subject
+        method, answers, validation, trust = _validated(graph, model, known, questions, seed)
     left_out = (
         "Known triples are left out." if known else "Give the graph to leave out known triples."
     )
@@ -119,25 +117,18 @@ def _require_learned(graph: Graph, rows: Array, blank: Array) -> None:
 
 
 def _validated(
-    graph: Graph, estimator: Estimator, known: Known
+    graph: Graph, estimator: Estimator | None, known: Known, questions: Questions, seed: int
 ) -> tuple[str, Answers, dict[str, float], str]:
-    """What answers after learning from the train part, and how it did on the valid part.
+    """What answers, and how it did on triples that it had not learned from.
 
-    Under ``auto``, rules answer if they do better there than the vectors.
+    The better of the counts answers if there is no estimator, or if one of them beats ``auto``.
     """
-    edges, n = graph.edge_list(), graph.n_nodes
+    # Rules lead from one relation of a pair to another, so only single triples show their use.
+    rng, singly, n = np.random.default_rng(seed), estimator is None, graph.n_nodes
+    split = with_validation(graph, rng, questions.entities, singly)
+    edges = split.edge_list()
     train, valid = (Triples.of(edges[mask], graph.directed) for mask in edges.split.values())
-    auto, rankers = estimator.method.name == "auto", {}
-    if not auto or registry.find("complex").installed:  # Otherwise rules are the best there is.
-        assert graph.relations is not None
-        seen = graph
-        if not (auto or scores_relations(estimator)):  # It knows nothing of a valid part.
-            seen = graph.with_edges(replace(edges[edges.split["train"]], split={}))
-        with muted():
-            embedding = embed(estimator, seen)
-        name = embedding.info.get("method", estimator.method.name)
-        rankers[name] = answers_of(embedding, graph.relations.names)
-    rankers[RULES] = triple_baselines(train, n)[RULES]
+    rankers = ({} if estimator is None else _trained(split, estimator)) | triple_baselines(train, n)
     method = next(iter(rankers))
     if not len(valid):
         return method, rankers[method], {}, "The graph is too small to hold triples out for a test."
@@ -146,16 +137,34 @@ def _validated(
         name: rank_metrics(filtered_ranks(answers, asked, known, barred))
         for name, answers in rankers.items()
     }
-    if auto:
-        method = max(found, key=lambda name: found[name]["mrr"])
+    winner = max(found, key=lambda name: found[name]["mrr"])
+    if estimator is None:  # Counting again is cheap, and the held-out triples are evidence too.
+        method, rankers = winner, triple_baselines(Triples.of(edges, graph.directed), n)
+    elif estimator.method.name == "auto" and winner != method:
+        name, answers, best, trust = _validated(graph, None, known, questions, seed)
+        return name, answers, best, f"{trust} In a test of its own, {method} lost to {winner}."
     best = found.pop(method)
-    rival = "".join(f", against {other['mrr']:.3f} for {name}" for name, other in found.items())
+    rivals = " and ".join(f"{other['mrr']:.3f} for {name}" for name, other in found.items())
+    how = "singly" if singly else "with all else that joins their two entities"
     trust = (
-        f"On {len(valid):,} triples held out with all else that joins their two entities, the true "
-        f"answer came first {best['hits@1']:.0%} of the time and in the top ten "
-        f"{best['hits@10']:.0%}: an MRR of {best['mrr']:.3f}{rival}."
+        f"On {len(valid):,} triples held out {how}, the true answer came first "
+        f"{best['hits@1']:.0%} of the time and in the top ten {best['hits@10']:.0%}: an MRR of "
+        f"{best['mrr']:.3f}, against {rivals}."
     )
     return method, rankers[method], best, trust
+
+
+def _trained(graph: Graph, estimator: Estimator) -> dict[str, Answers]:
+    """The method's name, and its answers after learning from the train part."""
+    assert graph.relations is not None
+    seen, edges = graph, graph.edge_list()
+    if not (estimator.method.name == "auto" or scores_relations(estimator)):
+        # It knows nothing of a valid part.
+        seen = graph.with_edges(replace(edges[edges.split["train"]], split={}))
+    with muted():
+        embedding = embed(estimator, seen)
+    name = embedding.info.get("method", estimator.method.name)
+    return {name: answers_of(embedding, graph.relations.names)}
 
 
 def _best(

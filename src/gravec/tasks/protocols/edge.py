@@ -12,13 +12,14 @@ from gravec.errors import InputError
 from gravec.graph import Graph
 from gravec.graph.parts import Edges
 from gravec.parameters import Fraction
-from gravec.tasks.scoring.baselines import degree_features
+from gravec.tasks.scoring.baselines import degree_features, past_signs
 from gravec.tasks.scoring.operators import OPERATORS, Operator
 from gravec.tasks.scoring.splits import pair_keys, split_edges
 from gravec.tasks.scoring.supervised import Classes, Numbers
 from gravec.tasks.task import Scores, Task, Trial
 
 MOST_EXAMPLES = 100_000
+PAST_SIGNS = "past signs"
 
 
 class _Examples(NamedTuple):
@@ -87,6 +88,9 @@ class Sign(_EdgeTask):
     """Predict whether an edge is positive or negative."""
 
     name = "sign"
+
+    def trial(self, graph: Graph, rng: np.random.Generator) -> Trial:
+        return _SignTrial(self, graph, rng)
 
     def _usual_operators(self, graph: Graph) -> Sequence[str]:
         """A linear model sees standing only in the first, and opposed camps only in the second."""
@@ -170,3 +174,11 @@ class _EdgeTrial(Trial):
     def _learn(self, table: Array, operators: Sequence[str]) -> Scores:
         train, test = (joined(table, u, v, operators) for u, v, _ in self._parts)
         return Scores(self._truth.learn(train, test, "columns"))
+
+
+class _SignTrial(_EdgeTrial):
+    def baselines(self) -> dict[str, Scores]:
+        assert isinstance(self._truth, Classes)
+        odds = past_signs(self.graph, *self._parts[1][:2])
+        scores = Scores(self._truth.score(np.column_stack([-odds, odds])))
+        return super().baselines() | {PAST_SIGNS: scores}

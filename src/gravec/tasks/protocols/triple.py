@@ -52,9 +52,7 @@ class TripleTrial(Trial):
         require_relations(graph)
         edges, n = graph.edge_list(), graph.n_nodes
         kept, hidden, how = hidden_edges(graph, task.train_share, rng)
-        every = Triples.of(edges, directed=True)
-        pair = np.unique(pair_keys(edges, n, graph.directed), return_inverse=True)[1]
-        fact = pair * every.n_relations + every.relations
+        every, fact = Triples.of(edges, directed=True), _facts(graph)
         valid = edges.split.get("valid", hidden) & ~hidden & ~kept & ("train" in edges.split)
         repeated = hidden & among(fact, fact[kept | valid])
         split = {"train": kept, "valid": valid} if valid.any() else {}
@@ -105,6 +103,14 @@ class TripleTrial(Trial):
         return Scores(rank_metrics(ranks), groups)
 
 
+def _facts(graph: Graph) -> Array:
+    """A number for each edge, which the repeats of a triple share."""
+    edges = graph.edge_list()
+    assert edges.relations is not None
+    pair = np.unique(pair_keys(edges, graph.n_nodes, graph.directed), return_inverse=True)[1]
+    return pair * len(edges.relations.names) + edges.relations.codes
+
+
 def rank_metrics(ranks: Array) -> Metrics:
     hits = {f"hits@{k}": float(np.mean(ranks <= k)) for k in (1, 3, 10)}
     return {"mrr": float(np.mean(1 / ranks)), **hits, "mean_rank": float(ranks.mean())}
@@ -141,13 +147,16 @@ def scores_relations(subject: Any) -> bool:
     return isinstance(subject, Estimator) and subject.method.family == "knowledge"
 
 
-def with_validation(graph: Graph, rng: np.random.Generator, spare: Array | None = None) -> Graph:
+def with_validation(
+    graph: Graph, rng: np.random.Generator, spare: Array | None = None, singly: bool = False
+) -> Graph:
     """The graph with a new split into train and a small valid part, none of it at ``spare`` rows.
 
-    All that joins two entities stays together, and no entity or relation loses its last triple.
+    All that joins two entities stays together, or with ``singly`` only the repeats of a triple.
+    No entity or relation loses its last triple.
     """
     edges, n = graph.edge_list(), graph.n_nodes
-    pair, triples = pair_keys(edges, n), Triples.of(edges, directed=True)
+    pair, triples = _facts(graph) if singly else pair_keys(edges, n), Triples.of(edges, True)
     share = min(_VALIDATED_SHARE, _MOST_VALIDATED / len(edges))
     pairs = distinct(pair)
     valid = among(pair, rng.choice(pairs, int(share * len(pairs)), replace=False))

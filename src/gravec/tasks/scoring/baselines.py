@@ -12,14 +12,14 @@ from gravec.arrays import Array, pattern, reciprocal
 from gravec.embedding.scorers import Geometry
 from gravec.engines.factor.operators import Sparse
 from gravec.graph import Graph
-from gravec.graph.timeline import faded
+from gravec.graph.timeline import faded, freshness
 from gravec.kernels import pool
 from gravec.kernels.path_sums import path_sums
 from gravec.kernels.simd import LANES
 from gravec.tasks.scoring.ranking import Scorer, links, pair_matrix
 
 _PAIRS_AT_ONCE = 4096
-_HALF_LIFE = 0.02
+_HALF_LIFE, _SIGN_HALF_LIFE = 0.02, 0.1
 # For one source, a dense product costs this many paths of a sparse one: per entry, and per node.
 _DENSE_COST = 1 / 24, 1 / 2
 
@@ -133,6 +133,24 @@ def future_baselines(graph: Graph) -> dict[str, Scorer]:
         "recent activity": recent_activity(graph),
         **{name: paths[name] for name in ("resource allocation", "three-step paths")},
     }
+
+
+def past_signs(graph: Graph, sources: Array, targets: Array) -> Array:
+    """The log odds of a positive edge, from the signs that each end has given or received.
+
+    The two shares count as independent evidence. Each includes one average edge, and old edges
+    fade if there are times.
+    """
+    edges = graph.edge_list() if graph.directed else graph.edge_list().mirrored()
+    size = np.ones(len(edges)) if edges.times is None else freshness(edges.times, _SIGN_HALF_LIFE)
+    negative = size * (False if edges.weights is None else edges.weights < 0)
+    usual = (negative.sum() + 0.5) / (size.sum() + 1)
+
+    def odds(ends: Array) -> Array:
+        bad, every = (np.bincount(ends, part, graph.n_nodes) for part in (negative, size))
+        return np.log((every - bad + 1 - usual) / (bad + usual))
+
+    return odds(edges.sources)[sources] + odds(edges.targets)[targets] - np.log(1 / usual - 1)
 
 
 def degree_features(graph: Graph) -> Array:

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from gravec.arrays import Array
+from gravec.arrays import Array, distinct
 from gravec.engines.triple.ranking import Answers
 from gravec.engines.triple.triples import Triples
 
@@ -15,12 +15,15 @@ def triple_baselines(train: Triples, n: int) -> dict[str, Answers]:
     """How often an entity answers the relation, alone and with rules between relations.
 
     A rule says that a pair joined by one relation, in either direction, is also joined by the
-    relation asked. Its confidence is the share of training pairs for which that holds.
+    relation asked. Its confidence is the share of training pairs for which that holds. Frequency
+    is a chance of the same kind: the share of the relation's questions that an entity answers.
+    The two count as independent evidence, so a weak rule does not outrank a frequent answer.
     """
     both, kinds = train.both_ways(), 2 * train.n_relations
     ones = np.ones(len(both), np.float32)
     counts = sparse.csr_array((ones, (both.relations, both.tails)), (kinds, n))
-    shares = sparse.diags_array(1 / (counts.sum(axis=1) + _DOUBT)) @ counts
+    questions = np.bincount(distinct(both.relations * n + both.heads) // n, minlength=kinds)
+    shares = sparse.diags_array(1 / (questions + _DOUBT)) @ counts
     pairs, pair = np.unique(both.heads * n + both.tails, return_inverse=True)
     joins = sparse.csr_array((ones, (pair, both.relations)), (len(pairs), kinds)).sign()
     confidence = sparse.csr_array((joins.T @ joins) / (joins.sum(axis=0)[:, None] + _DOUBT))
@@ -38,7 +41,8 @@ def triple_baselines(train: Triples, n: int) -> dict[str, Answers]:
         which, premise = joins[near].nonzero()
         if len(which):
             trust = confidence[premise, relations[question[which]]]
-            np.maximum.at(scores, (question[which], tails[near[which]]), trust)
+            cells = question[which], tails[near[which]]
+            np.maximum.at(scores, cells, scores[cells] + trust * (1 - scores[cells]))
         return scores
 
-    return {"relation frequency": frequency, "one-step rules": rules}
+    return {"one-step rules": rules, "relation frequency": frequency}
