@@ -19,6 +19,7 @@ KARATECLUB = Tool(
 GENSIM = Tool("gensim", ("gensim==4.4.0",), OLD_PYTHON)
 PECANPY = Tool("pecanpy", ("pecanpy==2.0.9 numpy<2 setuptools<80",), OLD_PYTHON)
 GRAPE = Tool("grape", ("grape==0.2.5",), OLD_PYTHON)
-NODEVECTORS = Tool("nodevectors", ("nodevectors==0.2.0",))
+# It needs Python 3.12 or later, and gensim. The NetworkX that it pins fails on NumPy 2.
+NODEVECTORS = Tool("nodevectors", ("nodevectors==0.2.0", "--no-deps -U networkx"), "python3.13")
 SKNETWORK = Tool("sknetwork", ("scikit-network==0.33.5",), OLD_PYTHON)
 PYCLEORA = Tool("pycleora", ("pycleora==3.2.1 scipy",), OLD_PYTHON)  # Its 3.14 build crashes.
