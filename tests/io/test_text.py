@@ -11,6 +11,7 @@ import zipfile
 from datetime import UTC, datetime
 
 import numpy as np
+import pyarrow.csv as pacsv
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -226,3 +227,22 @@ def test_ids_that_may_be_accidents_are_pointed_out(read):
 def test_movielens(read):
     graph = read("1::10::5::978300760 / 2::10::3::978302109")
     assert (edges_of(graph), graph.times[0]) == ({("1", "10"): 5, ("10", "2"): 3}, 978300760)
+
+
+@pytest.mark.parametrize("comment", ["", "# late\n"])
+def test_arrows_threads_get_no_python_object(tmp_path, monkeypatch, comment):
+    """One that they free while Python shuts down aborts or hangs the process."""
+    given, read_csv = [], pacsv.read_csv
+
+    def spy(source, reading, parsing, converting):
+        if reading.use_threads:  # Of these inputs, only Arrow's own memory can be written to.
+            given.append((getattr(source, "is_mutable", False), parsing.invalid_row_handler))
+        return read_csv(source, reading, parsing, converting)
+
+    monkeypatch.setattr(pacsv, "read_csv", spy)
+    lines = (f"{i},{i + 1}\n" for i in range(100_000))
+    (tmp_path / "e.csv").write_text("".join(["source,target\n", *lines, comment]))
+    assert gravec.read(tmp_path / "e.csv").n_edges == 100_000
+    (tmp_path / "v.csv").write_text("id,d0\na,0.5\n")
+    gravec.load(tmp_path / "v.csv")
+    assert given == [(True, None)] * 2

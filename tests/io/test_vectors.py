@@ -3,6 +3,7 @@
 import csv
 import json
 import tempfile
+import tracemalloc
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,7 +17,7 @@ from hypothesis import strategies as st
 import gravec
 from gravec import Embedding
 from gravec.errors import GravecError, InputError
-from gravec.io import check_output
+from gravec.io import check_output, files
 from gravec.io.vectors import parquet
 
 EXTENSIONS = ["parquet", "csv", "tsv", "csv.gz", "npz", "emb", "bin", "projector"]
@@ -198,3 +199,24 @@ def test_a_table_that_is_no_vectors_is_refused_with_the_cause(text, message, tmp
     (tmp_path / "v.csv").write_text(text)
     with pytest.raises(InputError, match=message):
         gravec.load(tmp_path / "v.csv")
+
+
+@pytest.mark.parametrize(("name", "text"), [("v.csv", "id,d0,d1\n"), ("v.emb", "0 2\n")])
+def test_a_header_alone_is_no_embedding(tmp_path, name, text):
+    (tmp_path / name).write_text(text)
+    with pytest.raises(InputError, match="a header alone"):
+        gravec.load(tmp_path / name)
+
+
+@pytest.mark.parametrize("extension", ["csv", "csv.gz", "emb", "bin", "npz", "parquet"])
+def test_loading_holds_little_more_than_the_vectors(tmp_path, monkeypatch, extension):
+    monkeypatch.setattr(files, "_SMALL_BLOCK", 2**16)
+    monkeypatch.setattr(parquet, "_VALUES_PER_BATCH", 2**12)
+    saved = Embedding([f"n{i}" for i in range(4000)], np.random.default_rng(0).random((4000, 128)))
+    round_trip(saved, path := tmp_path / f"v.{extension}")
+    tracemalloc.start()
+    loaded, peak = gravec.load(path), tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 2 * saved.vectors.nbytes
+    assert loaded.ids.tolist() == saved.ids.tolist()
+    assert np.array_equal(loaded.vectors, saved.vectors)

@@ -5,7 +5,7 @@ So do ``pa.array``, ``pa.scalar`` and any compute function that is given a Pytho
 """
 
 from collections.abc import Iterable
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -49,6 +49,25 @@ def from_texts(texts: Iterable[str]) -> pa.Array:
     buffers = [None, pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded))]
     array = pa.Array.from_buffers(pa.large_string(), len(encoded), buffers)
     return array.cast(pa.string()) if offsets[-1] < 2**31 else array
+
+
+def own_copy(data: Any) -> pa.Buffer:
+    """Bytes in Arrow's memory, for a reader that uses threads.
+
+    Those threads may drop their input after the read has returned. To free a Python object they
+    need the interpreter, and if that is shutting down the process aborts or hangs.
+    """
+    copy = pa.allocate_buffer(len(data))
+    pa.FixedSizeBufferWriter(copy).write(data)
+    return copy
+
+
+def end_to_end(columns: Iterable[Column], dtype: Any) -> Array:
+    """The bytes of columns of numbers as one array. Each is let go before the next is made."""
+    joined = bytearray()
+    for column in columns:
+        joined.extend(to_numpy(column).data)
+    return np.frombuffer(joined, dtype)
 
 
 def is_numeric(column: Column) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib import import_module
-from io import BytesIO
+from io import BufferedReader, BytesIO
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -21,7 +21,7 @@ from gravec.datasets import BUILT_IN
 from gravec.errors import GravecError, InputError, ParameterError, suggestion
 
 _COMPRESSED = (".gz", ".bz2", ".xz", ".zst", ".zip")
-_BLOCK = 2**25
+_BLOCK, _SMALL_BLOCK = 2**25, 2**23
 
 
 def existing(path: str | PathLike[str]) -> Path:
@@ -83,30 +83,43 @@ def read_bytes(path: str | PathLike[str]) -> bytes:
     return load(path).data
 
 
+def blocks(path: Path, whole_lines: bool) -> Iterator[bytes]:
+    """A file's unpacked content, a few megabytes at a time."""
+    with path.open("rb") as file, _unpacking(file, str(path))[0] as stream:
+        while block := stream.read(_SMALL_BLOCK):
+            yield block + stream.readline(_BLOCK) if whole_lines else block
+
+
 def unpacked(data: bytes, name: str) -> tuple[bytes, str]:
     """The data without its compression, and the name of the file inside it."""
     with parsing(name, "a compressed file"):
-        stream: Any
-        if data.startswith(b"\x1f\x8b"):
-            stream = pa.CompressedInputStream(pa.BufferReader(data), "gzip")
-        elif data.startswith(b"\x28\xb5\x2f\xfd"):
-            stream = pa.CompressedInputStream(pa.BufferReader(data), "zstd")
-        elif data.startswith(b"BZh") and data[4:10] == b"1AY&SY":
-            stream = import_module("bz2").open(BytesIO(data))
-        elif data.startswith(b"\xfd7zXZ\0"):
-            stream = import_module("lzma").open(BytesIO(data))
-        elif name.lower().endswith(".zip"):
-            archive = zipfile.ZipFile(BytesIO(data))
-            inside = [n for n in archive.namelist() if not n.startswith("__MAC") and n[-1] != "/"]
-            if len(inside) != 1:
-                raise InputError(f"{name} holds {len(inside)} files. Unpack it and name one.")
-            name, stream = inside[0], archive.open(inside[0])
-        else:
+        stream, name = _unpacking(packed := BytesIO(data), name)
+        if stream is packed:
             return data, name
         content = BytesIO()
         while content.write(stream.read(_BLOCK)):
             check_size(content.tell(), name)
         return content.getvalue(), name
+
+
+def _unpacking(file: Any, name: str) -> tuple[Any, str]:
+    """A stream of what is inside an open file and its name, or the file if it is not compressed."""
+    start = file.read(10)
+    file.seek(0)
+    for magic, codec in ((b"\x1f\x8b", "gzip"), (b"\x28\xb5\x2f\xfd", "zstd")):
+        if start.startswith(magic):
+            return BufferedReader(pa.CompressedInputStream(file, codec)), name
+    if start.startswith(b"BZh") and start[4:] == b"1AY&SY":
+        return import_module("bz2").open(file), name
+    if start.startswith(b"\xfd7zXZ\0"):
+        return import_module("lzma").open(file), name
+    if name.lower().endswith(".zip"):
+        members = zipfile.ZipFile(file)
+        inside = [n for n in members.namelist() if not n.startswith("__MAC") and n[-1] != "/"]
+        if len(inside) != 1:
+            raise InputError(f"{name} holds {len(inside)} files. Unpack it and name one.")
+        return members.open(inside[0]), inside[0]
+    return file, name
 
 
 def check_size(n_bytes: int, name: str) -> None:
@@ -129,28 +142,27 @@ def as_utf8(data: bytes, encoding: str | None = None) -> tuple[bytes, str]:
     return str(text.unicode_markup).encode(), str(text.original_encoding)
 
 
-def check_archive(data: bytes, name: str) -> None:
-    """Refuse a zip archive whose members would not fit in memory."""
-    with zipfile.ZipFile(BytesIO(data)) as archive:
-        size = sum(member.file_size for member in archive.infolist())
+def archive(file: Any, name: str) -> zipfile.ZipFile:
+    """The zip archive in a path or an open file, unless its members would not fit in memory."""
+    opened = zipfile.ZipFile(file)
+    size = sum(member.file_size for member in opened.infolist())
     memory.require(2 * size, f"Reading {name}", "Save less in one file.")
+    return opened
 
 
-def npz_arrays(data: bytes, name: str) -> dict[str, Array]:
+def npz_arrays(file: Any, name: str) -> dict[str, Array]:
     """The arrays of an npz file. Those that would need pickle are left out."""
-    check_archive(data, name)
-    with zipfile.ZipFile(BytesIO(data)) as archive:
-        members = {member: archive.read(member) for member in archive.namelist()}
-    return {
-        member.removesuffix(".npy"): np.load(BytesIO(content))
-        for member, content in members.items()
-        if b"'descr': '|O'" not in content[:64]
-    }
+    with archive(file, name) as members:
+        return {
+            member.removesuffix(".npy"): np.lib.format.read_array(members.open(member))
+            for member in members.namelist()
+            if b"'descr': '|O'" not in members.open(member).read(64)
+        }
 
 
 def npz_matrices(file: File) -> dict[str, Any]:
     """The arrays of an npz file, with the parts of each sparse matrix put together."""
-    arrays: dict[str, Any] = npz_arrays(file.data, file.name)
+    arrays: dict[str, Any] = npz_arrays(BytesIO(file.data), file.name)
     if {"format", "shape"} <= set(arrays):
         return validated({"adj": sparse.load_npz(BytesIO(file.data))})
     for stem in [key.removesuffix("indptr") for key in arrays if key.endswith("indptr")]:

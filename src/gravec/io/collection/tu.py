@@ -1,6 +1,5 @@
 """The format of the TU data sets: a few text files that number nodes and graphs from 1."""
 
-import zipfile
 from io import BytesIO
 from pathlib import Path
 from typing import Any
@@ -30,8 +29,7 @@ def read_tu(path: Path, options: dict[str, Any]) -> Collection:
         members = {files.plain_name(p): files.load(p) for p in paths}
     else:
         with files.parsing(str(path), "a zip archive of a TU data set"):
-            files.check_archive(content := path.read_bytes(), str(path))
-            archive = zipfile.ZipFile(BytesIO(content))
+            archive = files.archive(BytesIO(path.read_bytes()), str(path))
             inside = (name for name in archive.namelist() if not name.startswith("__MAC"))
             members = {files.plain_name(n): files.File(archive.read(n), n, ".txt") for n in inside}
     stems = [name.removesuffix(INDICATOR) for name in members if name.endswith(INDICATOR)]

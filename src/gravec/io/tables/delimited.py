@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Container, Iterator
+from contextlib import suppress
 from io import BytesIO, TextIOWrapper
 from itertools import islice
 from typing import Any
@@ -111,30 +112,30 @@ def _parse(text: bytes, dialect: Dialect, titles: list[str], name: str, offset: 
         number, line, _ = next(islice(whole, row, None))
         return f"line {number} ({line[:80]!r})"
 
-    def on_odd_line(row: Any) -> str:
-        return "skip" if _is_filler(row.text) else "error"
+    def read(threads: bool) -> list[Any]:
+        """Arrow's threads are given no Python object; see ``arrow.own_copy``."""
+        return pacsv.read_csv(
+            arrow.own_copy(body) if threads else body,
+            pacsv.ReadOptions(
+                column_names=titles, block_size=max(2**20, 400 * len(titles)), use_threads=threads
+            ),
+            pacsv.ParseOptions(
+                delimiter=dialect.delimiter,
+                quote_char=dialect.quoted and '"',
+                newlines_in_values=dialect.quoted and b'"' in text,
+                invalid_row_handler=None if threads else _on_odd_line,
+            ),
+            pacsv.ConvertOptions(column_types=dict.fromkeys(titles, pa.string()), check_utf8=False),
+        ).columns
 
-    columns: list[Any] = [arrow.from_texts([])] * len(titles)
-    body = _regular(text, offset, dialect)
+    body, columns = _regular(text, offset, dialect), None
+    if body.size > 2**20:
+        with suppress(pa.ArrowInvalid):  # A line of another width may be only a comment.
+            columns = read(threads=True)
     try:
-        if body.size > 1:
-            columns = pacsv.read_csv(
-                body,
-                pacsv.ReadOptions(
-                    column_names=titles,
-                    block_size=max(2**20, 400 * len(titles)),
-                    use_threads=body.size > 2**20,
-                ),
-                pacsv.ParseOptions(
-                    delimiter=dialect.delimiter,
-                    quote_char=dialect.quoted and '"',
-                    newlines_in_values=dialect.quoted and b'"' in text,
-                    invalid_row_handler=on_odd_line,
-                ),
-                pacsv.ConvertOptions(
-                    column_types=dict.fromkeys(titles, pa.string()), check_utf8=False
-                ),
-            ).columns
+        columns = columns or (
+            read(False) if body.size > 1 else [arrow.from_texts([])] * len(titles)
+        )
     except pa.ArrowInvalid as error:
         raise _ragged(text, dialect, name) or InputError(f"Cannot read {name}: {error}") from None
     named = dict(zip(titles, columns, strict=True))
@@ -188,6 +189,10 @@ def _tidy(table: Table, text: bytes, dialect: Dialect) -> Table:
 
 def _is(cells: Any, text: str) -> np.ndarray:
     return arrow.to_numpy(pc.equal(cells, arrow.from_texts([text])[0]))
+
+
+def _on_odd_line(row: Any) -> str:
+    return "skip" if _is_filler(row.text) else "error"
 
 
 def _is_filler(line: str) -> bool:

@@ -2,7 +2,6 @@
 
 import csv
 import re
-import zipfile
 from collections.abc import Container, Iterable, Mapping
 from io import BytesIO, StringIO
 from itertools import chain
@@ -13,7 +12,7 @@ import pyarrow as pa
 
 from gravec import memory
 from gravec.errors import InputError, ParameterError
-from gravec.io import files
+from gravec.io import arrow, files
 from gravec.io.options import Log, Options
 from gravec.io.tables import names
 from gravec.io.tables.delimited import as_text, read_delimited
@@ -54,7 +53,8 @@ def file_table(
     if file.data.startswith(b"ARROW1\0"):
         log.facts["format"] = "arrow"
         with files.parsing(file.name, "an Arrow file"):
-            return table_of(pa.ipc.open_file(file.data).read_all(), file.name, options, log)
+            table = pa.ipc.open_file(arrow.own_copy(file.data)).read_all()
+            return table_of(table, file.name, options, log)
     if file.data.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")) or file.suffix in WORKBOOKS:
         log.facts["format"] = "workbook"
         text = _sheet_as_text(file, options, log, about_nodes=ids is not None)
@@ -69,7 +69,7 @@ def _from_parquet(file: files.File) -> Table:
     from gravec.io.vectors.parquet import read_checked
 
     with files.parsing(file.name, "Parquet"):
-        table = read_checked(pq.ParquetFile(pa.BufferReader(file.data)), file.name)
+        table = read_checked(pq.ParquetFile(pa.BufferReader(arrow.own_copy(file.data))), file.name)
     if b"gravec" in (table.schema.metadata or {}) and "vector" in table.column_names:
         table = table.select(["id", "vector"])  # Attributes may be the labels; arrays are no rows.
     return Table.of(file.name, zip(table.column_names, table.columns, strict=True))
@@ -109,8 +109,7 @@ def _sheet_as_text(file: files.File, options: Options, log: Log, about_nodes: bo
 
 def _check_extent(file: files.File) -> None:
     """A sheet is loaded as a full rectangle, however few of its cells are filled."""
-    files.check_archive(file.data, file.name)
-    archive = zipfile.ZipFile(BytesIO(file.data))
+    archive = files.archive(BytesIO(file.data), file.name)
     for member in archive.namelist():
         if extent := re.search(
             rb'<dimension ref="\w+:([A-Z]+)(\d+)', archive.open(member).read(4096)

@@ -134,6 +134,8 @@ def _looks_like_a_graph(path: Path) -> bool:
 def _load(path: Path, name: str) -> Embedding:
     with files.parsing(str(path), f"{name} vectors"):
         embedding = FORMATS[name].read(path)
+    if not len(embedding) and name != "parquet":
+        raise InputError(f"{path} has no vectors: it is empty, or a header alone.")
     if not np.isfinite(embedding.vectors).all():
         raise InputError(f"{path} holds values that are not finite.")
     if len(set(embedding.ids.tolist())) < len(embedding):

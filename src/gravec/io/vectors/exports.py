@@ -2,8 +2,8 @@
 
 import csv
 import re
-from collections.abc import Iterator
-from io import BytesIO
+from collections.abc import Iterable, Iterator
+from itertools import chain, starmap
 from pathlib import Path
 from typing import BinaryIO
 
@@ -23,7 +23,7 @@ from gravec.io.output import atomic
 from gravec.io.tables.delimited import as_text, read_delimited
 from gravec.io.tables.values import finite, numbers
 
-_VALUES_AT_ONCE = 2**20
+_VALUES_AT_ONCE = _LONGEST_WORD = 2**20
 _FRACTION = re.compile(r"-?\d+\.\d*[1-9]\d*(e[+-]?\d+)?")
 
 
@@ -103,14 +103,14 @@ def _lines(vectors: Array, delimiter: str, ids: list[str] | None = None) -> Iter
 
 def read_table(path: Path, delimiter: str) -> Embedding:
     """Plain rows keep their ids to the letter. Any other layout is read as a graph's tables are."""
-    data = files.read_bytes(path)
     try:
-        return _plain_table(files.as_utf8(data)[0], delimiter)
+        return _plain_table(_text(path), delimiter)
     except InputError:
         raise
     except (csv.Error, ValueError):
         name, options, log = str(path), Options(), Log()
-        table = read_delimited(as_text(data, name, options, log), name, options, log, ids=())
+        text = as_text(files.read_bytes(path), name, options, log)
+        table = read_delimited(text, name, options, log, ids=())
     if len(table.names) < 2:
         raise ValueError("its lines are not an id followed by numbers")
     key, *titles = table.names
@@ -119,11 +119,16 @@ def read_table(path: Path, delimiter: str) -> Embedding:
     return Embedding(ids, np.column_stack(columns))
 
 
-def _plain_table(data: bytes, delimiter: str) -> Embedding:
+def _text(path: Path) -> Iterator[bytes]:
+    return (files.as_utf8(block)[0] for block in files.blocks(path, whole_lines=True))
+
+
+def _plain_table(blocks: Iterator[bytes], delimiter: str) -> Embedding:
+    data = next(blocks, b"")
     names = next(csv.reader([data.partition(b"\n")[0].decode().strip("\r")], delimiter=delimiter))
     # Learned values have a point or an exponent; names, and pandas' column numbers, do not.
     header = all(name.isdigit() or not _is_float(name) for name in names[1:])
-    ids, vectors = _columns(data, delimiter, len(names) - 1, skip=int(header), quotes=True)
+    ids, vectors = _columns(chain([data], blocks), delimiter, len(names) - 1, header, quotes=True)
     if not header and len(ids) and all(map(_FRACTION.fullmatch, ids[:20])):
         raise InputError(
             "The first column holds fractions, where the ids belong. Add a column of ids, or a "
@@ -133,29 +138,30 @@ def _plain_table(data: bytes, delimiter: str) -> Embedding:
 
 
 def read_word2vec(path: Path, binary: bool) -> Embedding:
-    data = files.read_bytes(path)
-    if not binary:
-        lines = files.as_utf8(data)[0].splitlines()
-        data = b"\n".join([*(line.rstrip() for line in lines), b""])
-        del lines
+    def trimmed(block: bytes) -> bytes:
+        return b"\n".join([*(line.rstrip() for line in block.splitlines()), b""])
+
+    blocks = files.blocks(path, whole_lines=False) if binary else map(trimmed, _text(path))
+    data = next(blocks, b"")
     first = data[: data.find(b"\n") + 1]
     if not (len(sizes := first.split()) == 2 and all(size.isdigit() for size in sizes)):
         if binary:
             raise ValueError("it does not start with the numbers of rows and dimensions")
-        return Embedding(*_columns(data, " ", len(sizes) - 1, skip=0))  # As GloVe writes it.
+        return Embedding(*_columns(chain([data], blocks), " ", len(sizes) - 1, False))  # GloVe's.
     count, dim = map(int, sizes)
-    if 2 * count * dim > len(data):
+    if dim > len(data):
         raise ValueError(f"it is too short for the {count:,} x {dim:,} values that it declares")
-    ids, vectors = (
-        _binary_rows(data, len(first), count, dim) if binary else _columns(data, " ", dim, skip=1)
-    )
+    if binary:
+        ids, vectors = _binary_rows(chain([data[len(first) :]], blocks), count, dim)
+    else:
+        ids, vectors = _columns(chain([data], blocks), " ", dim, header=True)
     if len(ids) != count:
         raise ValueError(f"it declares {count:,} vectors and holds {len(ids):,}")
     return Embedding(ids, vectors)
 
 
 def read_npz(path: Path) -> Embedding:
-    arrays = files.npz_arrays(files.read_bytes(path), str(path))
+    arrays = files.npz_arrays(path, str(path))
     if not {"ids", "vectors"} <= set(arrays):
         raise InputError(f"{path} needs the arrays 'ids' and 'vectors'; it has {list(arrays)}.")
     return Embedding(arrays["ids"], arrays["vectors"])
@@ -172,29 +178,47 @@ def _is_float(text: str) -> bool:
 
 
 def _columns(
-    data: bytes, delimiter: str, dim: int, skip: int, quotes: bool = False
+    blocks: Iterable[bytes], delimiter: str, dim: int, header: bool, quotes: bool = False
 ) -> tuple[Array, Array]:
     if dim < 1:
         raise ValueError("its first line is not an id followed by numbers")
-    memory.require(4 * len(data), "Reading these vectors", "Use a Parquet file.")
     types = {"id": pa.string(), **{str(i): pa.float32() for i in range(dim)}}
-    table = pacsv.read_csv(
-        BytesIO(data),
-        pacsv.ReadOptions(column_names=list(types), skip_rows=skip, block_size=2**24),
-        pacsv.ParseOptions(
-            delimiter=delimiter, quote_char=quotes and '"', newlines_in_values=quotes
-        ),
-        pacsv.ConvertOptions(column_types=types, null_values=[]),
-    )
-    ids, *columns = map(arrow.to_numpy, table.columns)
-    return ids, np.stack(columns).T
+    ids: list[str] = []
+
+    def values(number: int, block: bytes) -> pa.Array:
+        _require_room(len(ids), dim)
+        skip = int(header and not number)
+        table = pacsv.read_csv(
+            arrow.own_copy(block),
+            pacsv.ReadOptions(column_names=list(types), skip_rows=skip, block_size=2**21),
+            pacsv.ParseOptions(
+                delimiter=delimiter, quote_char=quotes and '"', newlines_in_values=quotes
+            ),
+            pacsv.ConvertOptions(column_types=types, null_values=[]),
+        )
+        ids.extend(table["id"].to_pylist())
+        return arrow.from_numpy(np.stack([*map(arrow.to_numpy, table.columns[1:])]).T)
+
+    vectors = arrow.end_to_end(starmap(values, enumerate(blocks)), np.float32)
+    return id_array(ids), vectors.reshape(-1, dim)
 
 
-def _binary_rows(data: bytes, start: int, count: int, dim: int) -> tuple[Array, Array]:
-    words, vectors = [], np.empty((count, dim), np.float32)
-    for row in vectors:
-        space = data.index(b" ", start)
-        words.append(data[start:space].lstrip(b"\n").decode())
-        row[:] = np.frombuffer(data, "<f4", dim, space + 1)
-        start = space + 1 + 4 * dim
-    return id_array(words), vectors
+def _binary_rows(blocks: Iterable[bytes], count: int, dim: int) -> tuple[Array, Array]:
+    """As many of the ``count`` rows as the file has."""
+    words: list[str] = []
+    values, rest = bytearray(), b""
+    for block in blocks:
+        _require_room(len(words), dim)
+        data, start = rest + block, 0
+        while len(words) < count and 0 <= (space := data.find(b" ", start)) < len(data) - 4 * dim:
+            words.append(data[start:space].lstrip(b"\n").decode())
+            start = space + 1 + 4 * dim
+            values += data[space + 1 : start]
+        if len(words) == count or len(rest := data[start:]) > 4 * dim + _LONGEST_WORD:
+            break
+    return id_array(words), np.frombuffer(values, "<f4").reshape(len(words), dim)
+
+
+def _require_room(rows: int, dim: int) -> None:
+    """The size of packed text is unknown until its end, so as much again must always fit."""
+    memory.require(rows * (4 * dim + 100), "Reading these vectors", "Split the file first.")

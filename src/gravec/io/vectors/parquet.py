@@ -20,7 +20,7 @@ from gravec.errors import InputError
 from gravec.io import arrow, id_coding
 
 FORMAT_VERSION = 1
-_VALUES_PER_GROUP = 2**23
+_VALUES_PER_GROUP, _VALUES_PER_BATCH = 2**23, 2**19
 
 
 def check_ids(ids: Array) -> None:
@@ -83,7 +83,19 @@ def write_table(table: pa.Table, file: BinaryIO) -> None:
 
 def read(path: Path) -> tuple[Embedding, Any, dict[str, Array]]:
     """The embedding, and the description and arrays of a fitted model if the file has one."""
-    table, header = _read_parts(path)
+    with ExitStack() as stack:
+        paths = sorted(path.glob("[!._]*.parquet")) if path.is_dir() else [path]
+        # Arrow's threads are given no Python file; see ``arrow.own_copy``.
+        streams = [stack.enter_context(pa.OSFile(os.fsencode(each))) for each in paths]
+        options = {"page_checksum_verification": True, "pre_buffer": False}
+        return _read_parts([pq.ParquetFile(stream, **options) for stream in streams], path)
+
+
+def _read_parts(files: list[pq.ParquetFile], path: Path) -> tuple[Embedding, Any, dict[str, Array]]:
+    header = _checked_header(files, path)
+    large = ["vector", *(f"array:{name}" for name in header["arrays"])] if header else []
+    small = [name for name in files[0].schema_arrow.names if name not in large]
+    table = pa.concat_tables(file.read(small) for file in files)
     if "id_json" in table.column_names:
         ids = id_coding.from_json(table["id_json"].to_pylist())
     else:
@@ -91,7 +103,7 @@ def read(path: Path) -> tuple[Embedding, Any, dict[str, Array]]:
     if not header:
         return Embedding(ids, _foreign_vectors(table, path)), None, {}
     arrays = {
-        name: _gather(table[f"array:{name}"], **layout) for name, layout in header["arrays"].items()
+        name: _gather(files, f"array:{name}", **layout) for name, layout in header["arrays"].items()
     }
     state = {name: arrays.pop(name) for name in (header["model"] or {}).get("arrays", ())}
     facts = {
@@ -101,7 +113,7 @@ def read(path: Path) -> tuple[Embedding, Any, dict[str, Array]]:
     }
     embedding = Embedding(
         ids,
-        _gather(table["vector"], "f4", (len(ids), header["dim"])),
+        _gather(files, "vector", "f4", (len(ids), header["dim"])),
         arrays=arrays,
         shared=header.get("shared", ()),
         types=facts.pop("node_type", None),
@@ -120,27 +132,22 @@ def check_version(version: int, path: Path) -> None:
         )
 
 
-def _read_parts(path: Path) -> tuple[pa.Table, Any]:
-    """The table in a file or in a folder of files, and gravec's header if it has one."""
-    with ExitStack() as stack:
-        paths = sorted(path.glob("[!._]*.parquet")) if path.is_dir() else [path]
-        # Arrow's threads may let go of a Python file while Python shuts down, which aborts it.
-        streams = [stack.enter_context(pa.OSFile(os.fsencode(each))) for each in paths]
-        files = [pq.ParquetFile(stream, page_checksum_verification=True) for stream in streams]
-        texts = {(file.schema_arrow.metadata or {}).get(b"gravec") for file in files}
-        if len(texts) != 1:
-            raise InputError(f"{path} holds {'parts of several results' if texts else 'no parts'}.")
-        header = json.loads(text) if (text := texts.pop()) else None
-        if header:
-            check_version(header["format_version"], path)
-        rows = sum(file.metadata.num_rows for file in files)
-        if header and "partitions" in header["info"] and rows != header["rows"]:
-            raise InputError(
-                f"{path} holds {rows:,} rows of a partitioned result that has {header['rows']:,}. "
-                "Open a folder that has each of its parts once."
-            )
-        _require_room(files, str(path))
-        return pa.concat_tables(file.read() for file in files), header
+def _checked_header(files: list[pq.ParquetFile], path: Path) -> Any:
+    """gravec's header, if the files have one."""
+    texts = {(file.schema_arrow.metadata or {}).get(b"gravec") for file in files}
+    if len(texts) != 1:
+        raise InputError(f"{path} holds {'parts of several results' if texts else 'no parts'}.")
+    header = json.loads(text) if (text := texts.pop()) else None
+    if header:
+        check_version(header["format_version"], path)
+    rows = sum(file.metadata.num_rows for file in files)
+    if header and "partitions" in header["info"] and rows != header["rows"]:
+        raise InputError(
+            f"{path} holds {rows:,} rows of a partitioned result that has {header['rows']:,}. "
+            "Open a folder that has each of its parts once."
+        )
+    _require_room(files, str(path))
+    return header
 
 
 def read_checked(file: pq.ParquetFile, name: str) -> pa.Table:
@@ -191,15 +198,18 @@ def _spread(values: Array, rows: int) -> pa.Array:
     return pa.LargeListArray.from_arrays(arrow.from_numpy(offsets), items)
 
 
-def _gather(column: pa.ChunkedArray, dtype: str, shape: tuple[int, ...]) -> Array:
-    parts = [chunk.flatten() if chunk.type.num_fields else chunk for chunk in column.chunks]
+def _gather(files: list[pq.ParquetFile], name: str, dtype: str, shape: tuple[int, ...]) -> Array:
+    """A column in batches, since decoding lists takes several times their own memory."""
+    rows = sum(file.metadata.num_rows for file in files)
+    step = max(_VALUES_PER_BATCH * rows // max(math.prod(shape), rows, 1), 1)
+    chunks = (batch[name] for file in files for batch in file.iter_batches(step, columns=[name]))
+    parts = (chunk.flatten() if chunk.type.num_fields else chunk for chunk in chunks)
     if np.dtype(dtype) == object:
         texts = [text for part in parts for text in part.to_pylist()]
         return id_coding.from_json(texts).reshape(shape)
     if not math.prod(shape):
         return np.empty(shape, dtype)
-    flat = np.concatenate([arrow.to_numpy(part) for part in parts])
-    return (flat if _native(np.dtype(dtype)) else flat.view(dtype)).reshape(shape)
+    return arrow.end_to_end(parts, dtype).reshape(shape)
 
 
 def _native(dtype: np.dtype[Any]) -> bool:
