@@ -220,3 +220,10 @@ def test_loading_holds_little_more_than_the_vectors(tmp_path, monkeypatch, exten
     assert peak < 2 * saved.vectors.nbytes
     assert loaded.ids.tolist() == saved.ids.tolist()
     assert np.array_equal(loaded.vectors, saved.vectors)
+
+
+@pytest.mark.parametrize("header", ["d0,d1,d2", "0,1,2"])
+def test_the_first_dimension_is_not_taken_for_ids(tmp_path, header):
+    (tmp_path / "v.csv").write_text(f"{header}\n0.5,1.5,2.5\n-0.25,1,2\n")
+    with pytest.raises(InputError, match="where the ids belong"):
+        gravec.load(tmp_path / "v.csv")

@@ -180,3 +180,91 @@ def test_one_graph_and_a_collection_are_told_apart(write):
         assert np.array_equal(
             gravec.embed(one, "netlsd").vectors, gravec.embed([pairs], "netlsd").vectors
         )
+
+
+def tu_folder(write, **parts):
+    paths = [write(f"X_{name}.txt", text.replace("/", "\n")) for name, text in parts.items()]
+    return paths[0].parent
+
+
+@pytest.mark.parametrize("mark", ["\t", ";", " ", ", "])
+def test_tu_files_may_have_any_separator(write, mark):
+    parts = {"A": "1,2/2,3/4,5", "node_attributes": "0.5,1/1,2/2,3/3,4/4,5.5"}
+    parts = {name: text.replace(",", mark) for name, text in parts.items()}
+    graphs = gravec.read_collection(tu_folder(write, graph_indicator="1/1/1/2/2", **parts))
+    assert [graph.n_edges for graph in graphs] == [2, 1]
+    assert graphs.packed.features[[0, 4]].tolist() == [[0.5, 1], [4, 5.5]]
+
+
+def test_tu_keeps_every_column_of_labels_and_parallel_edges(write):
+    parts = {"A": "1,2/2,1/1,2/2,1/3,4", "edge_labels": "0/0/1/1/0", "graph_labels": "0, 1/1, 1"}
+    parts |= {"graph_indicator": "1/1/2/2", "node_labels": "0, 1/0, 2/0, 1/1, 1"}
+    graphs = gravec.read_collection(tu_folder(write, **parts))
+    assert graphs.packed.types.counts() == {"0,1": 2, "0,2": 1, "1,1": 1}
+    assert graphs.packed.relations.counts() == {"0": 2, "1": 1}
+    assert graphs.y.tolist() == [[0, 1], [1, 1]]
+
+
+def test_rdkit_molecules_read_as_their_smiles_and_keep_their_properties():
+    phenol = Chem.AddHs(Chem.MolFromSmiles("c1ccccc1O"))
+    Chem.Kekulize(phenol, clearAromaticFlags=True)
+    phenol.SetProp("class", "x")
+    graphs = gravec.read_collection([phenol])
+    assert signature(graphs) == signature(["c1ccccc1O"])
+    assert (graphs.y.tolist(), phenol.GetNumAtoms()) == (["x"], 13)
+
+
+def sd_text(**properties):
+    fields = "".join(f"> <{key}>\n{value}\n\n" for key, value in properties.items())
+    blocks = [Chem.MolToMolBlock(Chem.MolFromSmiles(smiles)) for smiles in SMILES]
+    return "".join(f"{n}{block}{fields}$$$$\n" for n, block in zip("aéc", blocks, strict=True))
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        sd_text(SMILES="C").encode(),
+        sd_text(source="ChEMBL", target="EGFR").encode(),
+        sd_text().encode("latin-1"),
+        sd_text().replace("\n", "\r\n").encode("utf-8-sig"),
+        sd_text().encode() + b"\n\n",
+    ],
+    ids=["smiles", "target", "latin-1", "windows", "blank end"],
+)
+def test_an_sd_file_gives_its_structures_under_their_titles(tmp_path, data):
+    (tmp_path / "m.sdf").write_bytes(data)
+    graphs = gravec.read_collection(tmp_path / "m.sdf")
+    assert (graphs.ids.tolist(), signature(graphs)) == ([*"aéc"], signature(SMILES))
+
+
+def test_a_skipped_record_costs_the_others_no_title(write):
+    path = write("m.sdf", sd_text().replace("Na", "Qq"))
+    assert gravec.read_collection(path, skip_invalid=True).ids.tolist() == ["a", "c"]
+
+
+def test_smiles_lines_and_tables_of_other_tools(write):
+    graphs = gravec.read_collection(write("m.smi", "C[C@H](N)O |&1:1| a\nCCN,b\nCC\tc d\n"))
+    assert graphs.ids.tolist() == ["a", "b", "c d"]
+    table = write("m.csv", "smiles,source,target\nCCO,ChEMBL,EGFR\nCCN,ZINC,EGFR\n")
+    assert gravec.read_collection(table).packed.types.counts() == {"C": 4, "N": 1, "O": 1}
+
+
+def test_a_shuffled_series_does_not_label_a_list_by_its_index():
+    table = pd.DataFrame({"smiles": SMILES, "kind": [*"xyz"]}).iloc[[2, 0, 1]]
+    assert gravec.read_collection(table.smiles, labels=table.kind).y.tolist() == [*"zxy"]
+    with pytest.raises(InputError, match="tolist"):
+        gravec.read_collection(table.smiles.tolist(), labels=table.kind)
+
+
+def test_a_folder_with_dots_in_its_names_and_ids_for_labels(write, tmp_path):
+    for size in (2, 3):
+        nx.write_gexf(nx.path_graph(size), tmp_path / f"path.{size}.gexf")
+    write("labels.csv", "graph,label\npath.3,long\npath.2,short\n")
+    graphs = gravec.read_collection(tmp_path)
+    assert (graphs.y.tolist(), graphs.packed.types) == (["short", "long"], None)
+
+
+def test_a_table_of_nodes_may_not_list_one_twice(write):
+    nodes = write("n.csv", "graph,node,label\ng,a,C\ng,b,C\ng,a,N\n")
+    with pytest.raises(InputError, match=r"line 4.*twice"):
+        gravec.read_collection(write("e.csv", "graph,source,target\ng,a,b\n"), nodes=nodes)

@@ -50,6 +50,12 @@ def plain_name(path: str | PathLike[str]) -> str:
     return name.stem if name.suffix in _COMPRESSED else name.name
 
 
+def short_name(path: str | PathLike[str]) -> str:
+    """The file's name, less the extensions of its format and its compression."""
+    name = Path(path)
+    return Path(name.stem).stem if name.suffix.lower() in _COMPRESSED else name.stem
+
+
 @dataclass(frozen=True)
 class File:
     """A file's unpacked content, its name for messages, and the extension of what is inside."""

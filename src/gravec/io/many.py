@@ -17,6 +17,7 @@ from gravec.io.tables import Table, names
 INDICATOR = "_graph_indicator.txt"
 MOLECULE_FILES = (".smi", ".smiles", ".sdf")
 _ONE_GRAPH = {"edges", "hyperedges", "train", "valid", "test"}
+_SIDES = {"nodes", "features", "labels", "split"}
 _LIBRARIES = ("networkx", "igraph", "torch_geometric", "rdkit")
 
 
@@ -36,8 +37,10 @@ def holds_many(data: Any) -> bool:
     if isinstance(data, str | PathLike):
         if not (path := Path(data).expanduser()).is_dir():
             return is_tu(path) or files.plain_name(path).endswith(MOLECULE_FILES)
-        stems = {files.stem(file) for file in graph_files(path)}
-        return is_tu(path) or (len(stems - {"nodes", "features"}) > 1 and not stems & _ONE_GRAPH)
+        found = graph_files(path)
+        short = {files.short_name(file).lower() for file in found}
+        graphs = [name for name in short if _SIDES.isdisjoint(name.split("."))]
+        return is_tu(path) or (len(graphs) > 1 and _ONE_GRAPH.isdisjoint(map(files.stem, found)))
     if isinstance(data, Collection) or hasattr(data, "to_data_list"):
         return True
     if library(data) == "torch_geometric":

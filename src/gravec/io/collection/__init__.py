@@ -114,8 +114,7 @@ def _open(
         return _from_items(_items(data), skip, given, log)
     if not len(table):
         raise InputError(f"{table.name} has no graphs: it is empty, or a header alone.")
-    if smiles is None and not (names.ends(table.names) or options.given("source", "target")):
-        smiles = names.find(table.names, names.SMILES)
+    smiles = _molecule_column(table, graph_id, options) if smiles is None else smiles
     if smiles is not None:
         _refuse_for_molecules(given)
         return molecules.from_table(table, table.find(smiles, "smiles"), graph_id, skip, log)
@@ -128,6 +127,16 @@ def _open(
         return objects.pack({Path(table.name).name: graph}, {})
     outcomes = labelling.titles_in(labels, table.names) if isinstance(labels, str) else []
     return edges.from_edges(table, table.find(graph_id, "graph_id"), outcomes, options, log)
+
+
+def _molecule_column(table: Table, graph_id: Any, options: Options) -> str | None:
+    """Molecules often have a source and a target. Edges have graph ids beside them."""
+    if files.plain_name(table.name).endswith(".sdf"):
+        return molecules.STRUCTURES
+    owned = graph_id is not None or names.find(table.names, names.GRAPH)
+    if options.given("source", "target") or (owned and names.ends(table.names)):
+        return None
+    return names.find(table.names, names.SMILES)
 
 
 def _table(data: Any, options: Options, expected: bool, log: Log) -> Table | None:
@@ -178,9 +187,9 @@ def _from_items(
     if not (text or many.library(first) == "rdkit"):
         return objects.pack(items, given)
     _refuse_for_molecules(given)
-    ids = id_array(items)
+    ids, facts = id_array(items), molecules.properties(items.values())
     return molecules.from_molecules(
-        ids, items.values(), {}, skip, lambda k: f"Molecule {ids[k]!r}", log
+        ids, items.values(), facts, skip, lambda k: f"Molecule {ids[k]!r}", log
     )
 
 

@@ -54,6 +54,8 @@ def from_edges(
     if labelled := {title: rows[end] for end, title in enumerate(end_labels) if title}:
         about_nodes["label"] = _labels_at_ends(table, labelled, len(present))
     for each, *used in lists[2:]:
+        if (twice := (np.bincount(rows[2] + 1)[rows[2] + 1] > 1) & (rows[2] >= 0)).any():
+            raise each.error(int(np.flatnonzero(twice)[-1]), "this node is listed twice.")
         for title in (title for title in each.names if title not in used):
             cells = about_nodes.setdefault(title, np.full(len(present), None))
             cells[rows[2][rows[2] >= 0]] = id_array(each.head(title, len(each)))[rows[2] >= 0]

@@ -1,5 +1,6 @@
 """The labels of a collection's nodes and edges, and what is to be predicted of its graphs."""
 
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,7 @@ from gravec.arrays import Array
 from gravec.errors import InputError, ParameterError, suggestion
 from gravec.graph import Collection, Graph, Labels
 from gravec.ids import id_array
-from gravec.io import sides
+from gravec.io import files, sides
 from gravec.io.features import MISSING
 from gravec.io.options import Log, Options
 from gravec.io.tables import Table, names, values
@@ -30,7 +31,7 @@ def with_node_parts(graphs: Collection, wanted: Any, features: Any, log: Log) ->
             f"node_labels: the nodes have no attribute {wanted!r}.{suggestion(wanted, known)} "
             f"They have {listed(known) or 'none'}."
         )
-    if wanted is None and packed.types is None and (wanted := names.find(known, _NODE_LABEL)):
+    if wanted is None and packed.types is None and (wanted := _usual_labels(packed)):
         log.note(f"The node labels are {wanted!r}. node_labels= (--node-labels) names others.")
     if wanted is False:
         packed = replace(packed, types=None)
@@ -45,6 +46,14 @@ def with_node_parts(graphs: Collection, wanted: Any, features: Any, log: Log) ->
         if packed.n_nodes != graphs.packed.n_nodes:
             raise InputError("features= has nodes that are in no graph of the collection.")
     return replace(graphs, packed=packed)
+
+
+def _usual_labels(packed: Graph) -> str | None:
+    """The attribute with a usual name, unless it repeats the ids, as ``label`` does in GEXF."""
+    title = names.find([*packed.attributes], _NODE_LABEL)
+    pairs = zip(packed.ids, packed.attributes[title], strict=True) if title else ()
+    same = all(isinstance(node, tuple) and str(node[1]) == cell for node, cell in pairs)
+    return None if same and title == "label" else title
 
 
 def with_labels(graphs: Collection, labels: Any, log: Log) -> Collection:
@@ -113,12 +122,24 @@ def _joined(graphs: Collection, labels: Any, log: Log) -> Labels:
     """A file of a folder goes by its name, or by that less its extension."""
     if isinstance(labels, list | np.ndarray) and len(labels) != len(graphs):
         raise InputError(f"labels= has {len(labels):,} values for {len(graphs):,} graphs.")
-    try:
-        joined = sides.join(Graph.of_nodes(graphs.ids), Options(labels=labels), log)
-    except InputError:
-        stems = id_array(str(name).partition(".")[0] for name in graphs.ids)
-        if len({*stems} - {*map(str, graphs.ids)}) < len(graphs):
-            raise
-        joined = sides.join(Graph.of_nodes(stems), Options(labels=labels), log)
+    if hasattr(labels, "iloc") and labels.ndim == 1 and len(labels) == len(graphs):
+        counted = [*range(len(graphs))]
+        if graphs.ids.tolist() == counted != labels.index.tolist():
+            raise InputError(
+                "The graphs are numbered by position, and the index of labels= differs. Pass "
+                "labels.tolist() to go by position, or labels.to_dict() to go by the index."
+            )
+    whole = [name for name in graphs.ids.tolist() if isinstance(name, str) and "." in name]
+    shortened = [*map(files.short_name, whole)], [name.partition(".")[0] for name in whole]
+    choices = [id_array(ids) for ids in shortened if len({*ids} - {*whole}) == len(graphs)]
+    *first, last = graphs.ids, *choices
+    for ids in first:
+        with suppress(InputError):
+            return _labels_by(ids, labels, log)
+    return _labels_by(last, labels, log)
+
+
+def _labels_by(ids: Array, labels: Any, log: Log) -> Labels:
+    joined = sides.join(Graph.of_nodes(ids), Options(labels=labels), log)
     assert joined.labels is not None
     return joined.labels

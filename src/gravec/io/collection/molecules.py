@@ -1,7 +1,7 @@
 """Molecules through RDKit: a node per heavy atom and an edge per bond."""
 
+import re
 from collections.abc import Callable, Iterable
-from io import BytesIO
 from typing import Any
 
 import numpy as np
@@ -19,32 +19,52 @@ from gravec.io.tables.opening import file_table
 from gravec.io.tables.table import columns_of
 from gravec.messages import plural, progress
 
+STRUCTURES = "smiles"
 _BONDS = {1: "single", 1.5: "aromatic", 2: "double", 3: "triple"}
+# The SMILES, any extension of ChemAxon's between bars, and the name.
+_SMILES_LINE = re.compile(r"([^\s,;]*)(?:\s+\|[^|]*\|)?[\s,;]*(.*)")
 _IDS = "id moleculeid molid compoundid chemblid moleculechemblid cid name molecule compound title"
 
 
 def molecule_table(file: files.File, options: Options, log: Log) -> Table:
-    """The column ``smiles`` of the result has text, or RDKit's molecules for an SD file."""
+    """A table with a column of SMILES, or with RDKit's molecules for an SD file."""
+    text = as_text(file.data, file.name, options, log).decode()
     if file.suffix == ".sdf":
-        chem = _rdkit().Chem
-        with _rdkit().rdBase.BlockLogs():
-            found = list(chem.ForwardSDMolSupplier(BytesIO(file.data)))
-        records = (
-            {"name": m.GetProp("_Name"), **{k: m.GetProp(k) for k in m.GetPropNames()}} if m else {}
-            for m in found
-        )
-        table = Table.of(file.name, columns_of(records))
-        table.columns["smiles"], table.locate = id_array(found), lambda row: f"record {row + 1:,}"
-        return table
-    lines = as_text(file.data, file.name, options, log).decode().splitlines()
+        return _sd_table(text, file.name)
+    lines = text.split("\n")
     kept = [n for n, line in enumerate(lines) if line.strip() and line.lstrip()[0] != "#"]
-    rows = [lines[n].split(maxsplit=1) for n in kept]
-    if rows and names.find(lines[kept[0]].replace(",", " ").split(), names.SMILES):
+    rows = [_SMILES_LINE.findall(lines[n].strip())[0] for n in kept]
+    if rows and names.find(re.split(r"[\s,;]+", lines[kept[0]]), names.SMILES):
         return file_table(file, options.but(header=True), log)
-    cells = {"smiles": [row[0] for row in rows], "name": ["".join(row[1:]).strip() for row in rows]}
+    cells = {"smiles": [row[0] for row in rows], "name": [row[1] for row in rows]}
     table = Table.of(file.name, cells)
     table.locate = lambda row: f"line {kept[row] + 1:,}"
     return table
+
+
+def _sd_table(text: str, name: str) -> Table:
+    """A record that RDKit refuses keeps its title, and has None for a structure."""
+    records = _rdkit().Chem.SDMolSupplier()
+    with _rdkit().rdBase.BlockLogs():
+        records.SetData(text.rstrip() + "\n")
+        found = id_array(records if text.strip() else ())
+    titles = [records.GetItemText(row).partition("\n")[0].strip() for row in range(len(found))]
+    facts = {"name": id_array(titles)} | properties(found)
+    table = Table.of(name, {k: v.tolist() for k, v in facts.items() if k != STRUCTURES})
+    table.columns = {STRUCTURES: found, **table.columns}
+    table.locate = lambda row: f"record {row + 1:,}"
+    return table
+
+
+def properties(molecules: Iterable[Any]) -> dict[str, Array]:
+    """A column for each property of RDKit's molecules. Other items have none."""
+    records = (
+        {key: each.GetProp(key) for key in each.GetPropNames()}
+        if hasattr(each, "GetPropNames")
+        else {}
+        for each in molecules
+    )
+    return {key: id_array(cells) for key, cells in columns_of(records).items()}
 
 
 def from_table(table: Table, column: str, id_column: Any, skip: bool, log: Log) -> Collection:
@@ -83,9 +103,9 @@ def from_molecules(
     sizes, bonds, good = [0], [], np.zeros(len(given), bool)
     with _rdkit().rdBase.BlockLogs(), progress("Reading molecules", len(given)) as advance:
         for row, item in enumerate(given):
-            molecule = chem.MolFromSmiles(item.strip(), strict) if isinstance(item, str) else item
+            molecule = _molecule(chem, item, strict)
             advance(1)
-            if not isinstance(molecule, chem.Mol) or not (n := molecule.GetNumAtoms()):
+            if molecule is None or not (n := molecule.GetNumAtoms()):
                 if not skip:
                     raise InputError(
                         f"{place(row)}: {_fault(chem, item)}. Correct it, or leave out all such "
@@ -116,8 +136,18 @@ def from_molecules(
         ids=ids[good],
         packed=nodes.with_edges(edges[sources < targets]),
         offsets=np.cumsum(sizes),
-        attributes={"smiles": id_array(texts), **{k: cells[good] for k, cells in facts.items()}},
+        attributes={"smiles": id_array(texts)} | {k: cells[good] for k, cells in facts.items()},
     )
+
+
+def _molecule(chem: Any, item: Any, strict: Any) -> Any:
+    """One form whatever the source: no hydrogen nodes, and aromatic rings. None if invalid."""
+    if isinstance(item, str):
+        return chem.MolFromSmiles(item.strip(), strict)
+    try:
+        return chem.RemoveHs(item) if isinstance(item, chem.Mol) else None
+    except chem.MolSanitizeException:
+        return None
 
 
 def _fault(chem: Any, item: Any) -> str:

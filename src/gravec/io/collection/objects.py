@@ -15,7 +15,7 @@ from gravec.ids import id_array
 from gravec.io import networks
 from gravec.io.edges import build
 from gravec.io.features import checked
-from gravec.io.many import library
+from gravec.io.many import ManyGraphsError, library
 from gravec.io.options import Log, Options
 from gravec.io.reading import read
 from gravec.io.tables.coding import encode
@@ -96,10 +96,16 @@ def _one_by_one(inputs: Mapping[Any, Any], options: dict[str, Any]) -> Collectio
             with messages.muted():
                 empty = isinstance(data, list | tuple) and not data
                 graphs.append(Graph.of_nodes(()) if empty else read(data, **options))
+        except ManyGraphsError:
+            raise InputError(
+                f"Graph {key!r} is itself a collection. Read it alone, or join all into one file."
+            ) from None
         except GravecError as error:
             raise type(error)(f"Graph {key!r}: {error}") from None
     if noted := [graph.notes[0] for graph in graphs if graph.notes]:
         messages.note(f"Reading {plural(len(noted), 'graph')} gave notes, such as: {noted[0]}")
+    if any(graph.labels is not None for graph in graphs):
+        messages.note("The nodes' classes are not used: node labels are types or an attribute.")
     directed = any(graph.directed for graph in graphs)
     lists = [g.edge_list().mirrored() if g.directed != directed else g.edge_list() for g in graphs]
     offsets = np.cumsum([0, *(graph.n_nodes for graph in graphs)])

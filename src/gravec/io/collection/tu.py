@@ -1,5 +1,6 @@
 """The format of the TU data sets: a few text files that number nodes and graphs from 1."""
 
+from dataclasses import replace
 from io import BytesIO
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,7 @@ from gravec.arrays import Array
 from gravec.errors import InputError
 from gravec.graph import Categories, Collection, Graph
 from gravec.ids import id_array
-from gravec.io import files
+from gravec.io import arrow, files
 from gravec.io.edges import Source, build
 from gravec.io.features import matrix_of
 from gravec.io.labels import labels_of
@@ -45,7 +46,7 @@ def read_tu(path: Path, options: dict[str, Any]) -> Collection:
 
 def _from_tu(parts: dict[str, files.File], options: Options) -> Collection:
     """Line ``i`` of each file is about node, edge or graph ``i``."""
-    log, plain = Log(), Options(header=False, delimiter=",", decimal=".")
+    log, plain = Log(), Options(header=False, decimal=".")
 
     def table(part: str, count: int | None = None) -> Any:
         if part not in parts:
@@ -59,17 +60,24 @@ def _from_tu(parts: dict[str, files.File], options: Options) -> Collection:
         found = table(part, count)
         return found and matrix_of(found, found.names, plain, log)[0]
 
+    def labels(part: str, count: int) -> Any:
+        """Several on a line make one label."""
+        if (found := table(part, count)) is None or len(found.names) == 1:
+            return found
+        rows = zip(*(found.head(name, count) for name in found.names), strict=True)
+        return replace(found, columns={"0": arrow.from_texts(map(",".join, rows))})
+
     indicator, links = table("graph_indicator"), table("a")
     graphs, n = categories(indicator, "0", "graph"), len(indicator)
     if len(links.names) != 2:
-        raise links.error(0, "each line must be two node numbers with a comma between them.")
+        raise links.error(0, "each line must be two node numbers.")
     ends = np.stack([values.numbers(links, name, plain) - 1 for name in links.names])
     if not (known := ((ends >= 0) & (ends < n) & (ends == np.rint(ends))).all(0)).all():
         raise links.error(int(np.argmin(known)), f"nodes are numbered from 1 to {n:,}.")
     ends = ends.astype(np.int32)
     if (across := np.not_equal(*graphs.codes[ends])).any():
         raise links.error(int(np.argmax(across)), "this edge joins two graphs.")
-    kinds, bonds = table("node_labels", n), table("edge_labels", len(links))
+    kinds, bonds = labels("node_labels", n), labels("edge_labels", len(links))
     nodes = Graph.of_nodes(
         map(str, range(1, n + 1)),
         types=kinds and categories(kinds, "0", "label"),
@@ -81,20 +89,25 @@ def _from_tu(parts: dict[str, files.File], options: Options) -> Collection:
     if not options.directed:  # The format lists each edge from both ends.
         pairs = np.sort(ends, axis=0).astype(np.int64)
         once = np.zeros(len(links), bool)
-        once[np.unique(pairs[0] * n + pairs[1], return_index=True)[1]] = True
+        keys = pairs[0] * n + pairs[1]
+        if bonds:  # Edges with different labels may join one pair.
+            keys = keys * len((kind := categories(bonds, "0", "label")).names) + kind.codes
+        once[np.unique(keys, return_index=True)[1]] = True
         source.table = source.table.keep(once)
         source.edge_features = None if source.edge_features is None else source.edge_features[once]
     packed = build(source, options, log)
     if (np.diff(graphs.codes) < 0).any():
         packed = packed.keep_nodes(np.argsort(graphs.codes, kind="stable"))
     ids, sizes = _with_empty(graphs, table("graph_labels") or table("graph_attributes"))
-    classes = table("graph_labels", count := len(ids))
+    classes, outcome = table("graph_labels", count := len(ids)), "graph_attributes"
+    if classes and len(classes.names) > 1:  # A column for each task.
+        classes, outcome = None, "graph_labels"
     return Collection(
         ids=ids,
         packed=packed,
         offsets=np.append(0, np.cumsum(sizes)),
         labels=classes and labels_of(classes, "", np.arange(count), count, plain, log),
-        targets=numbers("graph_attributes", count),
+        targets=numbers(outcome, count),
     )
 
 

@@ -129,10 +129,11 @@ def _plain_table(blocks: Iterator[bytes], delimiter: str) -> Embedding:
     # Learned values have a point or an exponent; names, and pandas' column numbers, do not.
     header = all(name.isdigit() or not _is_float(name) for name in names[1:])
     ids, vectors = _columns(chain([data], blocks), delimiter, len(names) - 1, header, quotes=True)
-    if not header and len(ids) and all(map(_FRACTION.fullmatch, ids[:20])):
+    alike = len({re.sub(r"\d+", "0", name) for name in names}) == 1  # As d0, d1 and d2 are.
+    if (alike or not header) and len(ids) and all(map(_FRACTION.fullmatch, ids[:20])):
         raise InputError(
-            "The first column holds fractions, where the ids belong. Add a column of ids, or a "
-            "header if these are ids."
+            "The first column holds fractions, where the ids belong. Add a column of ids, or the "
+            "title 'id' if these are ids."
         )
     return Embedding(id_array(map(id_coding.restore, ids)), vectors)
 
