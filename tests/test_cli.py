@@ -3,6 +3,7 @@
 import inspect
 import json
 import shlex
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -132,6 +133,15 @@ def test_methods(run):
     assert [line.split()[0] for line in run("methods").splitlines()[1:]] == names
     assert json.loads(run("methods node2vec --json"))["defaults"]["walk_length"] == 80
     assert "Grover and Leskovec" in run("methods node2vec")
+
+
+def test_a_method_is_described_without_its_extra(run, monkeypatch):
+    monkeypatch.setitem(sys.modules, "torch", None)
+    monkeypatch.delitem(sys.modules, "gravec.recipes.whole.sequences", raising=False)
+    record = gravec.registry.find("patchy-san")
+    text = run("methods patchy-san")
+    assert all(words in text for words in (record.summary, "features", '"gravec[neural]"'))
+    assert json.loads(run("methods patchy-san --json"))["extra"] == "neural"
 
 
 def test_updating_commands(run):

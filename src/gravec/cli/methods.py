@@ -8,6 +8,7 @@ from typer import Argument
 
 from gravec import registry
 from gravec.cli import common
+from gravec.errors import MissingExtraError
 
 
 def methods(
@@ -40,7 +41,11 @@ def _record(method: registry.Method) -> dict[str, object]:
 def _describe(method: registry.Method, as_json: bool) -> None:
     from gravec.parameters import allowed_values
 
-    estimator = method.load()
+    try:
+        estimator = method.load()
+    except MissingExtraError as error:
+        _describe_record(method, str(error), as_json)
+        return
     defaults, text = estimator().get_params(), inspect.getdoc(estimator) or ""
     if as_json:
         common.print_json({**_record(method), "defaults": defaults, "presets": estimator.presets})
@@ -51,3 +56,16 @@ def _describe(method: registry.Method, as_json: bool) -> None:
     common.print_table(("--set", "Default", "Values"), rows)
     for preset, values in estimator.presets.items():
         print(f"\n--preset {preset}: " + ", ".join(f"{k}={v}" for k, v in values.items()))
+
+
+def _describe_record(method: registry.Method, missing: str, as_json: bool) -> None:
+    """The parameters are declared by the class, which cannot be imported without its extra."""
+    if as_json:
+        common.print_json({**_record(method), "defaults": None, "presets": None, "note": missing})
+        return
+    print(f"{method.name}: {method.summary}.\n")
+    facts = {"Family": [method.family], "Needs": method.needs, "Uses": method.uses}
+    for title, words in (facts | {"Promises": method.promises, "dim": [str(method.dim)]}).items():
+        if words:
+            print(f"{title}: {', '.join(words)}")
+    print(f"\n{missing} This command then shows its parameters too.")
