@@ -107,6 +107,27 @@ def test_receptive_fields_go_by_distance_and_then_by_rank():
         assert np.array_equal(found, expected)
 
 
+@pytest.mark.parametrize("width", [6, 12])
+def test_patchy_san_convolves_each_field_and_then_runs_of_ten_fields(width):
+    module, pack = parts(gravec.PatchySAN(dim=7, width=width, field=4))
+    for weights in module.parameters():
+        weights.normal_()
+    first, first_bias, second, second_bias, dense, dense_bias = (
+        weights.numpy() for weights in module.parameters()
+    )
+    batch, x, span = Batch.of(GRAPHS, "label"), pack.inputs.features, min(width, 10)
+    assert (len(first), second.shape) == (16, (8, 16, span))
+    expected = []
+    for fields in receptive_fields(batch, np.arange(3), ranking(batch), width, 4):
+        patches = np.vstack([x, np.zeros(x.shape[1])])[fields]  # A missing node is zeros.
+        hidden = np.einsum("wkf,ckf->wc", patches, first.reshape(16, 4, -1)) + first_bias
+        runs = [hidden[start : start + span].clip(min=0) for start in range(width - span + 1)]
+        maps = np.einsum("rsc,ocs->or", runs, second) + second_bias[:, None]
+        expected.append((dense @ maps.clip(min=0).ravel() + dense_bias).clip(min=0))
+    assert np.any(expected)
+    np.testing.assert_allclose(module(pack), expected, rtol=1e-4, atol=1e-3)
+
+
 def test_graphormer_biases_attention_by_distances_and_the_edges_between():
     module, pack = parts(gravec.Graphormer(heads=2))
     module.distances.normal_()
