@@ -268,3 +268,9 @@ def test_a_table_of_nodes_may_not_list_one_twice(write):
     nodes = write("n.csv", "graph,node,label\ng,a,C\ng,b,C\ng,a,N\n")
     with pytest.raises(InputError, match=r"line 4.*twice"):
         gravec.read_collection(write("e.csv", "graph,source,target\ng,a,b\n"), nodes=nodes)
+
+
+def test_negative_weights_are_refused_as_for_one_graph(write):
+    path = write("e.csv", "graph,source,target,weight\ng,a,b,1\nh,a,b,-1\n")
+    with pytest.raises(InputError, match=r"negative weights.*--no-weight"):
+        gravec.embed(path, "netlsd")

@@ -38,9 +38,7 @@ def apply(
     if x.nbytes <= room or width < LANES:
         terms = {"scale": scale, "shift": shift, "keep": keep, "plus": plus, "unit": unit}
         return original(Sparse.apply)(operator, x, out, **terms)
-    out = tables.empty(rows, width) if out is None else out
-    weight, y = plus or (0, out)
-    operator.check(x, y, out, shift)
+    out, weight, y = operator.operands(x, out, plus, shift)
     if not out.flags.c_contiguous:
         raise ValueError("The result must be contiguous.")
     x, y = (np.require(table, np.float32, ("C", "W")) for table in (x, y))

@@ -100,6 +100,20 @@ class Sparse(Operator):
     def hold(self, table: Array) -> Array:
         return table
 
+    def operands(
+        self,
+        x: Array,
+        out: Array | None,
+        plus: tuple[float, Array] | None,
+        shift: float,
+        new: Callable[[int, int], Array] = empty,
+    ) -> tuple[Array, float, Array]:
+        """For any ``apply``, checked: the result, from ``new`` if need be, and ``plus`` in full."""
+        out = new(self.shape[0], x.shape[1]) if out is None else out
+        weight, y = plus or (0, out)
+        self.check(x, y, out, shift)
+        return out, weight, y
+
     def check(self, x: Array, y: Array, out: Array, shift: float) -> None:
         """Guard the kernels, which check no bounds."""
         fits = len(x) == self.shape[1] and out.shape == y.shape == (self.shape[0], x.shape[1])
@@ -120,11 +134,8 @@ class Sparse(Operator):
         unit: bool = False,
     ) -> Array:
         """As for any operator. ``unit`` gives the rows length 1 while they are still in cache."""
-        rows, width = self.shape[0], x.shape[1]
-        out = empty(rows, width) if out is None else out
-        weight, y = plus or (0, out)
-        self.check(x, y, out, shift)
-        if width < LANES:
+        out, weight, y = self.operands(x, out, plus, shift)
+        if (width := x.shape[1]) < LANES:
             tables = tuple(_widened(table) for table in (x, y, out))
         else:
             tables = tuple(_plain(table, np.float32) for table in (x, y, out))

@@ -16,6 +16,7 @@ from gravec.graph import Collection, Graph
 from gravec.io import read_collection
 from gravec.kernels.device import require_device
 from gravec.messages import note, warn
+from gravec.traits import refuse_signs
 
 State = Mapping[str, Array]
 
@@ -108,8 +109,8 @@ class WholeGraph(Estimator):
             warn(f"{name} ignores {' and '.join(ignored)}.")
         for trait in filter(off.get, unused if tell else ()):
             note(f"{name} leaves out the {unused[trait]}; {off[trait]} uses them.")
-        if packed.signed and self._takes("weights"):
-            raise InputError(f"{name} cannot use negative weights. Pass `weight=False`.")
+        if self._takes("weights"):
+            refuse_signs(packed, name)
         packed = (packed.unweighted() if "weights" in unused else packed).undirected()
         if "features" in unused:
             packed = replace(packed, features=None)
