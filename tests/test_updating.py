@@ -160,3 +160,8 @@ def test_drift_finds_the_nodes_that_moved_and_none_in_the_same_graph(method):
 def test_drift_marks_next_to_nothing_in_the_same_graph_at_a_small_dim(method):
     graph = gravec.datasets.block_model()
     assert gravec.drift(gravec.embed(graph, method, dim=2), graph).moved.mean() < 0.01
+
+
+def test_drift_refuses_another_graph_before_it_fits():
+    with pytest.raises(InputError, match="share no id"):
+        gravec.drift(gravec.embed(gravec.datasets.karate(), dim=4), [("a", "b"), ("b", "c")])

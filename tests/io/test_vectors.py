@@ -227,3 +227,9 @@ def test_the_first_dimension_is_not_taken_for_ids(tmp_path, header):
     (tmp_path / "v.csv").write_text(f"{header}\n0.5,1.5,2.5\n-0.25,1,2\n")
     with pytest.raises(InputError, match="where the ids belong"):
         gravec.load(tmp_path / "v.csv")
+
+
+def test_vectors_are_not_read_as_a_graph(tmp_path):
+    embedding().save(tmp_path / "v.emb")
+    with pytest.raises(InputError, match="holds vectors, not a graph"):
+        gravec.read(tmp_path / "v.emb")

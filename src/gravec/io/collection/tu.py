@@ -113,7 +113,7 @@ def _from_tu(parts: dict[str, files.File], options: Options) -> Collection:
 
 def _with_empty(graphs: Categories, lines: Any) -> tuple[Array, Array]:
     """The ids and sizes of the graphs. One with no node has a line, and its number is skipped."""
-    sizes = dict(zip(graphs.names.tolist(), np.bincount(graphs.codes), strict=True))
+    sizes = dict(zip(graphs.names.tolist(), np.bincount(graphs.codes).tolist(), strict=True))
     every = dict.fromkeys(map(str, range(1, len(lines or ()) + 1)), 0)
     if sizes.keys() <= every.keys() and str(len(every)) in sizes:
         sizes = every | sizes

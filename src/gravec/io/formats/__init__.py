@@ -47,6 +47,11 @@ def read_file(file: files.File, options: Options, log: Log) -> Any:
     log.facts["input"] = file.name
     name = options.format if options.format in _FORMATS else _recognise(file)
     if name is None:
+        if file.suffix in (".emb", ".emd", ".vec", ".w2v") and not options.layout:
+            raise InputError(
+                f"{file.name} holds vectors, not a graph. `gravec.load` opens it, and commands "
+                "that also need the graph take it as --vectors."
+            )
         return file_table(file, options, log)
     log.facts["format"] = name
     reader = getattr(import_module(f"{__name__}.{_FORMATS[name].module}"), f"read_{name}")

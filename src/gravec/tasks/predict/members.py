@@ -43,6 +43,7 @@ def predict_members(
     if not isinstance(subject, Embedding):
         tested, hits = _validate(graph, subject, among, k, np.random.default_rng([seed, 0x4E]))
     ranker = max(hits, key=hits.__getitem__) if choose and hits else name
+    score: _Joining
     if ranker == name:
         embedding = embed(subject, graph)
         score, blank = partial(joining_scores, embedding), embedding.untrained
@@ -128,5 +129,6 @@ def _validate(
         found, scores = _best(score, sets, among & ~embedding.untrained, k)
         return float(((found == answers[:, None]) & np.isfinite(scores)).any(axis=1).mean())
 
-    rankers = {name_of(estimator): partial(joining_scores, embedding), **_baselines(split.train)}
+    rankers: dict[str, _Joining] = {name_of(estimator): partial(joining_scores, embedding)}
+    rankers |= _baselines(split.train)
     return len(sets), {name: hits(score) for name, score in rankers.items()}

@@ -11,6 +11,7 @@ from gravec.embedding import Embedding
 from gravec.embedding.alignment import align, shared_rows
 from gravec.estimator import Estimator
 from gravec.graph import Graph
+from gravec.ids import no_shared_id
 from gravec.messages import muted
 from gravec.tasks.updating.extension import on_graph
 
@@ -58,6 +59,8 @@ class Drift:
 
 def drift(embedding: Embedding, graph: Graph, estimator: Estimator, seeds: int) -> Drift:
     """Compare ``embedding`` with ``seeds`` fresh fits of ``graph``, each on a new seed."""
+    if (embedding.match_rows(graph.ids) < 0).all():
+        raise no_shared_id(embedding, graph)
     fits = []
     for offset in range(1, seeds + 1):
         with muted():
