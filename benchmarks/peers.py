@@ -2,7 +2,7 @@
 
 from benchmarks.harness import Tool
 
-# gensim, scikit-network and the NumPy 1 of some peers have no build for a current Python.
+# gensim, GraKeL, scikit-network and the NumPy 1 of some peers have no build for a current Python.
 OLD_PYTHON = "python3.11"
 
 # Its pins are years old and do not install on current Pythons; it runs well without them.
