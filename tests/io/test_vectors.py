@@ -222,6 +222,17 @@ def test_loading_holds_little_more_than_the_vectors(tmp_path, monkeypatch, exten
     assert np.array_equal(loaded.vectors, saved.vectors)
 
 
+@pytest.mark.parametrize("extension", ["csv", "emb"])
+def test_utf16_of_several_blocks(tmp_path, monkeypatch, extension):
+    monkeypatch.setattr(files, "_SMALL_BLOCK", 256)
+    saved = Embedding([f"né{i}" for i in range(50)], np.random.default_rng(0).random((50, 4)))
+    saved.save(path := tmp_path / f"v.{extension}")
+    path.write_text(path.read_text("utf-8"), "utf-16")
+    loaded = gravec.load(path)
+    assert loaded.ids.tolist() == saved.ids.tolist()
+    assert np.array_equal(loaded.vectors, saved.vectors)
+
+
 @pytest.mark.parametrize("header", ["d0,d1,d2", "0,1,2"])
 def test_the_first_dimension_is_not_taken_for_ids(tmp_path, header):
     (tmp_path / "v.csv").write_text(f"{header}\n0.5,1.5,2.5\n-0.25,1,2\n")

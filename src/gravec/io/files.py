@@ -2,7 +2,7 @@
 
 import sys
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib import import_module
@@ -89,7 +89,7 @@ def read_bytes(path: str | PathLike[str]) -> bytes:
     return load(path).data
 
 
-def blocks(path: Path, whole_lines: bool) -> Iterator[bytes]:
+def blocks(path: Path, whole_lines: bool) -> Generator[bytes, None, None]:
     """A file's unpacked content, a few megabytes at a time."""
     with path.open("rb") as file, _unpacking(file, str(path))[0] as stream:
         while block := stream.read(_SMALL_BLOCK):

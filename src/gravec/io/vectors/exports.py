@@ -1,5 +1,6 @@
 """The formats of other tools. They hold the ids and the vectors, and nothing else."""
 
+import codecs
 import csv
 import re
 from collections.abc import Iterable, Iterator
@@ -120,7 +121,12 @@ def read_table(path: Path, delimiter: str) -> Embedding:
 
 
 def _text(path: Path) -> Iterator[bytes]:
-    return (files.as_utf8(block)[0] for block in files.blocks(path, whole_lines=True))
+    blocks = files.blocks(path, whole_lines=True)
+    for block in blocks:
+        if block.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+            block = files.read_bytes(path)  # Its lines do not end where the blocks do.
+            blocks.close()
+        yield files.as_utf8(block)[0]
 
 
 def _plain_table(blocks: Iterator[bytes], delimiter: str) -> Embedding:
