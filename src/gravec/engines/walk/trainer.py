@@ -12,6 +12,7 @@ from gravec.engines.checkpoints import next_stage
 from gravec.engines.walk.corpus import Corpus
 from gravec.engines.walk.runs import CpuRun, Run, new_run
 from gravec.errors import NumericalError
+from gravec.kernels import pool
 from gravec.kernels.random import subseed
 from gravec.kernels.simd import padded
 from gravec.messages import progress
@@ -98,13 +99,18 @@ class Trainer:
     def new_table(self, n: int, start: Tables | None) -> Array:
         """The vectors and then, unless they are tied, the context vectors, in padded rows."""
         table = zeros(n if self.tied else 2 * n, padded(self.dim))
+        width, seed = table.shape[1], subseed(self.seed, 1)
+
+        def fill(first: int, last: int) -> None:
+            # Each draw gives two floats, so the blocks join up into one stream.
+            rng = np.random.Generator(np.random.PCG64(seed).advance(first * width // 2))
+            block = rng.random(dtype=np.float32, out=table[first:last])
+            block -= 0.5
+            block *= _START_LENGTH * math.sqrt(12 / self.dim)
+            block[:, self.dim :] = 0
+
         if start is None:
-            rng = np.random.default_rng(subseed(self.seed, 1))
-            for block in np.array_split(table[:n], table[:n].size // _FLOATS_AT_ONCE + 1):
-                rng.random(dtype=np.float32, out=block)
-                block -= 0.5
-                block *= _START_LENGTH * math.sqrt(12 / self.dim)
-                block[:, self.dim :] = 0
+            pool.for_ranges(fill, n, _FLOATS_AT_ONCE // width + 1)
         else:
             table[-n:, : self.dim], table[:n, : self.dim] = start.contexts, start.vectors
         return table
