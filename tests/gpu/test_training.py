@@ -14,7 +14,7 @@ from gravec.recipes.walk.base import SkipGram
 from tests import graphs
 from tests.gpu.dense import DenseRun
 from tests.test_contract import accuracy
-from tests.walk.test_trainer import TRAINER, dense_step, fixed_corpus, random_tables
+from tests.walk.test_trainer import TRAINER, dense_step, fixed_corpus, frozen_walks, random_tables
 
 
 def on_card(trainer, corpus, start=None):
@@ -71,13 +71,7 @@ def test_several_rounds_follow_the_dense_model(tied, length, near, far, kinds):
 
 
 def test_the_dense_model_gives_every_pair_and_negative_word2vecs_weight():
-    n, window, start = 30, 10, random_tables(30, 16)
-    gaps = abs(np.subtract.outer(np.arange(n), np.arange(n)))
-    noise, walk = np.arange(1.0, n + 1) ** 2, np.arange(n, dtype=np.int32)
-    corpus = Corpus(lambda a, b: (np.tile(walk, (b - a, 1)),) * 2, 1500, n, noise, 1, window)
-    scores = start.vectors.astype(float) @ start.contexts.T
-    losses = np.logaddexp(0, -scores) + 5 * (np.logaddexp(0, scores) @ noise / noise.sum())[:, None]
-    expected = np.average(losses, weights=np.maximum(window + 1 - gaps, 0) * (gaps > 0))
+    corpus, start, expected = frozen_walks(1500)
     tables = densely(replace(TRAINER, learning_rate=1e-12), corpus, start)
     assert tables.loss == pytest.approx([expected], rel=0.01)
 

@@ -65,18 +65,24 @@ def test_one_round_is_the_dense_gradient_step(dim, distance):
     assert tables.loss == pytest.approx([loss], rel=1e-3)
 
 
-def test_every_pair_in_the_window_has_word2vecs_weight():
-    """With frozen tables, the mean loss shows how often each distance and each negative is used."""
-    n, window, start = 30, 10, random_tables(30, 16)
-    gaps = abs(np.subtract.outer(np.arange(n), np.arange(n)))
+def frozen_walks(size, n=30, window=10):
+    """A corpus of one walk, tables, and their mean loss under word2vec's weights."""
+    start, gaps = random_tables(n, 16), abs(np.subtract.outer(np.arange(n), np.arange(n)))
     noise, walk = np.arange(1.0, n + 1) ** 2, np.arange(n, dtype=np.int32)
-    corpus = Corpus(lambda a, b: (np.tile(walk, (b - a, 1)),) * 2, 20_000, n, noise, 1, window)
+    corpus = Corpus(lambda a, b: (np.tile(walk, (b - a, 1)),) * 2, size, n, noise, 1, window)
     scores = start.vectors.astype(float) @ start.contexts.T
     losses = np.logaddexp(0, -scores) + 5 * (np.logaddexp(0, scores) @ noise / noise.sum())[:, None]
-    expected = np.average(losses, weights=np.maximum(window + 1 - gaps, 0) * (gaps > 0))
+    return corpus, start, np.average(losses, weights=np.maximum(window + 1 - gaps, 0) * (gaps > 0))
+
+
+def test_every_pair_in_the_window_has_word2vecs_weight():
+    """With frozen tables, the mean loss shows how often each distance and each negative is used."""
+    corpus, start, expected = frozen_walks(20_000)
     tables = replace(TRAINER, learning_rate=1e-12).train(corpus, start)
     assert tables.loss == pytest.approx([expected], rel=0.004)
 
+    n, window = corpus.length, corpus.far
+    gaps = abs(np.subtract.outer(np.arange(n), np.arange(n)))
     # Each context is scored alone here, so this is the share of pairs at each distance.
     for gap in (1, 5, 10, 11):
         scores = np.where(gaps == gap, -3.0, 20.0)

@@ -35,6 +35,10 @@ def _matrix(operator: Sparse) -> tuple[list[Any], list[Any]]:
     return _matrices[operator]
 
 
+def _zeros(rows: int, width: int) -> Any:
+    return filled((rows, width), 0, torch.float32)
+
+
 def _apply(
     operator: Sparse,
     x: Any,
@@ -47,13 +51,9 @@ def _apply(
     unit: bool = False,
 ) -> Any:
     held, (arrays, groups), width = torch.is_tensor(x), _matrix(operator), x.shape[1]
-    if out is None or not (held or keep):
-        result = filled((operator.shape[0], width), 0, torch.float32)
-    else:
-        result = sent(out, np.float32)
-    weight, y = plus or (0, result)
-    operator.check(x, y, result if out is None else out, shift)
-    x, y = sent(x, np.float32), sent(y, np.float32)
+    target, weight, y = operator.operands(x, out, plus, shift, _zeros)
+    result = sent(target, np.float32) if out is None or held or keep else _zeros(*target.shape)
+    x, y = sent(x, np.float32), sent(y, np.float32) if plus else result
     columns = min(triton.next_power_of_2(width), 128)
     for order, (rows, entries) in zip(groups, (LONG_ROWS, SHORT_ROWS), strict=True):
         launch(
@@ -77,7 +77,7 @@ def _gram(left: Any, right: Any = None, dtype: Any = np.float32) -> Array:
 
 
 def _transform(table: Any, matrix: Array, out: Any = None) -> Any:
-    out = filled((len(table), matrix.shape[1]), 0, torch.float32) if out is None else out
+    out = _zeros(len(table), matrix.shape[1]) if out is None else out
     factor = sent(matrix, np.float64)
     for rows, target in zip(table.split(_ROWS_AT_ONCE), out.split(_ROWS_AT_ONCE), strict=True):
         target.copy_(rows.double() @ factor)
