@@ -38,8 +38,13 @@ def seconds(job, *arguments, **options):
     return time.perf_counter() - start
 
 
+def fastest(jobs, repeats):
+    """The least seconds of each job. They take turns, since the machine's speed drifts."""
+    return np.min([[seconds(job) for job in jobs] for _ in range(repeats)], axis=0)
+
+
 def steps(arguments):
-    """Millions of walk steps a second, over a whole fit (best of 2) and alone (best of 5)."""
+    """Millions of walk steps a second, over a whole fit (best of 5) and alone (best of 50)."""
     row = table("Graph", "Walks", "Mean length", "Fit", "Share", "Walks alone", "Share")
     models = {
         "`deepwalk`": gravec.DeepWalk(),
@@ -50,15 +55,14 @@ def steps(arguments):
         model.fit(gravec.datasets.messages(20, 100))
     for name in arguments.graphs or (*GRAPHS, "blogcatalog"):
         graph, static = read(name).undirected(), None
-        fits = np.min([[seconds(m.fit, graph) for m in models.values()] for _ in range(2)], axis=0)
-        for (title, model), fit in zip(models.items(), fits, strict=True):
-            if isinstance(model, gravec.CTDNE):
-                corpus = model.corpus(graph)
-            else:
-                corpus = model._corpus(Walker(graph.adjacency), walk_starts(graph))
-            count = TOKENS // corpus.length
-            tokens = np.count_nonzero(corpus.sample(0, count)[0] >= 0)
-            walking = min(seconds(corpus.sample, i * count, (i + 1) * count) for i in range(5))
+        plain, *timed = models.values()
+        corpora = [plain._corpus(Walker(graph.adjacency), walk_starts(graph))]
+        corpora += [model.corpus(graph) for model in timed]
+        fits = fastest([partial(model.fit, graph) for model in models.values()], 5)
+        samples = [partial(corpus.sample, 0, TOKENS // corpus.length) for corpus in corpora]
+        runs = zip(models, corpora, samples, fits, fastest(samples, 50), strict=True)
+        for title, corpus, sample, fit, walking in runs:
+            count, tokens = len(walks := sample()[0]), np.count_nonzero(walks >= 0)
             # A walk's first node is no step.
             rates = (tokens - count) / np.array([fit * count / corpus.size, walking]) / 1e6
             static = rates if static is None else static

@@ -13,11 +13,11 @@ from gravec.arrays import Array
 from gravec.kernels.alias import draw
 from gravec.kernels.jit import inline, kernel
 from gravec.kernels.random import stream, uniform
-from gravec.kernels.simd import choose, prefetch, scalar
+from gravec.kernels.simd import choose, scalar
 
 BIASES = ("uniform", "linear", "exponential")
 # Walks that advance together. Most end early, so it takes many to keep cache misses overlapping.
-_TOGETHER, _AHEAD = 256, 32
+_TOGETHER, _VECTORS = 1024, 32
 
 
 @kernel
@@ -29,12 +29,25 @@ def log_tails(logs: Array, indptr: Array) -> None:
 
 
 @inline
-def _pick(bias: int, tails: Array, firsts: Array, counts: Array, draws: Array, n: int) -> None:
-    """Move ``n`` of ``firsts`` to one of their ``counts`` contacts. A bias favours the soonest."""
+def _pick(
+    bias: int,
+    tails: Array,
+    random: int,
+    first: int,
+    lanes: Array,
+    firsts: Array,
+    counts: Array,
+    draws: Array,
+    n: int,
+) -> None:
+    """Move each of ``firsts`` to one of its ``counts`` contacts. A bias favours the soonest."""
     if bias == 0:
-        for i in range(n):
-            firsts[i] += int(draws[i] * counts[i])
-    elif bias == 1:
+        for i in range(n + -n % _VECTORS):  # Spare lanes cost less than a scalar remainder.
+            firsts[i] += int(uniform(random, first + lanes[i]) * counts[i])
+        return
+    for i in range(n):  # A loop of its own, so that it is vectorised.
+        draws[i] = uniform(random, first + lanes[i])
+    if bias == 1:
         for i in range(n):
             from_last = int((math.sqrt(4.0 * draws[i] * counts[i] * (counts[i] + 1) + 1) - 1) / 2)
             firsts[i] += max(counts[i] - 1 - from_last, 0)
@@ -72,8 +85,8 @@ def timed_walks(
     """
     origin = np.uint64(stream(seed, -1) % np.uint64(len(hops))) * np.uint64(2) + np.uint64(1)
     origin *= np.uint64(2**63) // np.uint64(len(hops))
-    lanes, contacts = np.empty(_TOGETHER, np.int64), np.zeros(_TOGETHER + _AHEAD, np.int64)
-    counts, draws = np.empty(_TOGETHER, np.int64), np.empty(_TOGETHER)
+    lanes, contacts = np.zeros(_TOGETHER, np.int64), np.zeros(_TOGETHER, np.int64)
+    counts, draws = np.zeros(_TOGETHER, np.int64), np.empty(_TOGETHER)
     for base in range(0, len(walks), _TOGETHER):
         block = walks[base : base + _TOGETHER]
         alive, length = block.shape
@@ -82,28 +95,30 @@ def timed_walks(
             cells[cell] = -1
         for lane in range(alive):
             place = origin + np.uint64(first + base + lane) * stride
-            u = float(np.int64(place >> np.uint64(12))) * 2.0**-52
-            lanes[lane], contacts[lane] = lane, draw(starts, 0, len(hops), u)
+            draws[lane] = float(np.int64(place >> np.uint64(12))) * 2.0**-52
+            lanes[lane], contacts[lane] = lane, int(draws[lane] * len(hops))
+        if len(starts):  # Within the loop above, this would keep it from being vectorised.
+            for lane in range(alive):
+                contacts[lane] = draw(starts, 0, len(hops), draws[lane])
         for lane in range(alive):
-            prefetch(owners, scalar(contacts, lane + _AHEAD))
             block[lane, 0] = owners[np.uint64(contacts[lane])]
         for at in range(1, length):
-            kept = np.uint64(0)
+            for lane in range(alive):  # Only loads, so that many cache misses overlap.
+                contacts[lane] = scalar(hops, contacts[lane])
+            kept, column = np.uint64(0), cells[at:]
             for lane in range(alive):  # Filters with no branch, which could not be predicted.
-                prefetch(hops, scalar(contacts, lane + _AHEAD))
-                walk, hop = lanes[lane], np.int64(scalar(hops, contacts[lane]))
+                walk, hop = lanes[lane], contacts[lane]
                 node, choices = hop >> bits, hop & ((1 << bits) - 1)
                 later = scalar(ends, node) - choices
-                cells[np.uint64(walk * length + at)] = node
+                column[np.uint64(walk * length)] = node
                 lanes[kept], contacts[kept], counts[kept] = walk, later, choices
                 kept += np.uint64(choices > 0)
             alive = np.int64(kept)
             if not alive:
                 break
-            random = stream(seed, at)
-            for lane in range(alive):  # A loop of its own, so that it is vectorised.
-                draws[lane] = uniform(random, first + base + lanes[lane])
-            _pick(bias, tails, contacts, counts, draws, alive)
+            _pick(
+                bias, tails, stream(seed, at), first + base, lanes, contacts, counts, draws, alive
+            )
         if shortest > 2:
             for lane in range(len(block)):
                 if block[lane, shortest - 1] < 0:
