@@ -29,3 +29,17 @@ def stream(seed: int, index: int) -> np.uint64:
 def uniform(seed: int, index: int) -> float:
     """A number in [0, 1). Its 52 bits ensure that ``int(u * n) < n``."""
     return float(np.int64(stream(seed, index) >> np.uint64(12))) * 2.0**-52
+
+
+@inline
+def below(seed: int, index: int, n: int) -> int:
+    """A whole number under ``n``, itself under 2**32, from a hash that repeats after 2**32 indices.
+
+    AVX2 vectorises its 32-bit products, and not the 64-bit ones of ``uniform``. The seed must
+    already be random bits, as from ``stream``.
+    """
+    x = np.uint32(np.uint64(seed) + np.uint64(index))
+    x = np.uint32(np.uint32(x ^ (x >> np.uint32(16))) * np.uint32(0x21F0AAAD))
+    x = np.uint32(np.uint32(x ^ (x >> np.uint32(15))) * np.uint32(0x735A2D97))
+    x = np.uint32(x ^ (x >> np.uint32(15)))
+    return np.int64(np.uint64(x) * np.uint64(np.uint32(n)) >> np.uint64(32))

@@ -12,12 +12,12 @@ import numpy as np
 from gravec.arrays import Array
 from gravec.kernels.alias import draw
 from gravec.kernels.jit import inline, kernel
-from gravec.kernels.random import stream, uniform
+from gravec.kernels.random import below, stream, uniform
 from gravec.kernels.simd import choose, scalar
 
 BIASES = ("uniform", "linear", "exponential")
 # Walks that advance together. Most end early, so it takes many to keep cache misses overlapping.
-_TOGETHER, _VECTORS = 1024, 32
+_TOGETHER, _VECTORS = 256, 8
 
 
 @kernel
@@ -43,7 +43,7 @@ def _pick(
     """Move each of ``firsts`` to one of its ``counts`` contacts. A bias favours the soonest."""
     if bias == 0:
         for i in range(n + -n % _VECTORS):  # Spare lanes cost less than a scalar remainder.
-            firsts[i] += int(uniform(random, first + lanes[i]) * counts[i])
+            firsts[i] += below(random, first + lanes[i], counts[i])
         return
     for i in range(n):  # A loop of its own, so that it is vectorised.
         draws[i] = uniform(random, first + lanes[i])
