@@ -74,6 +74,8 @@ JOBS = {
 PUBLISHED = [
     ("prone", {}, "ppi", 0.9, 0.2632, "CogDL"),
     ("prone", {}, "blogcatalog", 0.9, 0.4363, "CogDL"),
+    ("prone", {}, "ppi", 0.5, 0.2460, "CogDL's paper"),
+    ("prone", {}, "blogcatalog", 0.5, 0.4116, "CogDL's paper"),
     ("netmf", {"preset": "paper"}, "ppi", 0.9, 0.2486, "CogDL"),
     ("netmf", {"preset": "paper"}, "blogcatalog", 0.9, 0.4349, "CogDL"),
     ("netsmf", {"preset": "paper"}, "ppi", 0.9, 0.2439, "CogDL"),
