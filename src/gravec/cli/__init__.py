@@ -49,6 +49,10 @@ COMMANDS = (
     methods.methods,
 )
 
+# Importing and compiling make a million lasting objects, which Python's default of 2,000 would
+# search for cycles over and over.
+_OBJECTS_PER_COLLECTION = 200_000
+
 app = typer.Typer(
     no_args_is_help=True,
     add_completion=False,
@@ -73,6 +77,7 @@ def _root(
 def main(arguments: list[str] | None = None) -> None:
     """Run a command. A user's mistake ends in one message and no traceback."""
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
     atexit.register(_skip_last_collection)
     with warnings.catch_warnings():
         warnings.simplefilter("default", GravecWarning)

@@ -5,6 +5,8 @@ from typing import Any
 
 import numba
 import numba.extending
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
 
 
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -22,13 +24,31 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     return compiled
 
 
+class _Unoptimised(JITCodeLibrary):  # type: ignore[misc]
+    """A helper's code, which is optimised only within its kernel.
+
+    Numba would optimise it again at every level of calls, for a fifth of the time of compiling.
+    """
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+
+class _HelperCompiler(Compiler):  # type: ignore[misc]
+    def define_pipelines(self) -> Any:
+        state = self.state
+        state.library = _Unoptimised(state.targetctx.codegen(), state.func_id.func_qualname)
+        return super().define_pipelines()
+
+
 def inline(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile a helper into the kernels that call it. It cannot allocate or return arrays.
 
-    That restriction removes the reference counting that passing an array would cost.
+    That restriction removes the reference counting that passing an array would cost. Unlike
+    ``njit``, ``register_jitable`` does not compile a helper again for each constant argument.
     """
-    private: dict[str, Any] = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
-    return numba.njit(function, error_model="numpy", forceinline=True, **private)
+    options = {"error_model": "numpy", "forceinline": True, "no_cfunc_wrapper": True, "_nrt": False}
+    return numba.extending.register_jitable(pipeline_class=_HelperCompiler, **options)(function)
 
 
 def intrinsic(function: Callable[..., Any]) -> Callable[..., Any]:
