@@ -5,6 +5,7 @@ So do ``pa.array``, ``pa.scalar`` and any compute function that is given a Pytho
 """
 
 from collections.abc import Iterable
+from itertools import chain
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -44,10 +45,12 @@ def from_numpy(values: Array) -> pa.Array:
 
 
 def from_texts(texts: Iterable[str]) -> pa.Array:
-    encoded = [text.encode() for text in texts]
-    offsets = np.cumsum([0, *map(len, encoded)])
-    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded))]
-    array = pa.Array.from_buffers(pa.large_string(), len(encoded), buffers)
+    texts = list(texts)
+    joined = "".join(texts)
+    sizes = map(len, texts if joined.isascii() else map(str.encode, texts))
+    offsets = np.fromiter(chain([0], sizes), np.int64, len(texts) + 1).cumsum()
+    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(joined.encode())]
+    array = pa.Array.from_buffers(pa.large_string(), len(texts), buffers)
     return array.cast(pa.string()) if offsets[-1] < 2**31 else array
 
 

@@ -1,7 +1,8 @@
 """The graphs of NetworkX, igraph and PyTorch Geometric, and gravec's own, as sources."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from itertools import chain, count
 from typing import Any
 
 import numpy as np
@@ -35,8 +36,29 @@ def described(ids: Iterable[Any], attributes: Mapping[str, Any], name: str) -> G
 
 
 def from_networkx(graph: Any, name: str, log: Log) -> Source:
-    nodes = described(graph, columns_of(graph.nodes.values()), name)
-    return from_records(nodes, list(graph.edges(data=True)), graph.is_directed(), name, log)
+    return from_networkx_graphs([graph], graph, name, log)
+
+
+def from_networkx_graphs(graphs: Sequence[Any], ids: Iterable[Any], name: str, log: Log) -> Source:
+    """Graphs of one class, side by side. ``ids`` names their nodes in order.
+
+    It keeps no tuple for an edge, since the collector of cycles would visit each many times.
+    """
+    facts = columns_of(chain.from_iterable(graph.nodes.values() for graph in graphs))
+    nodes, directed = described(ids, facts, name), graphs[0].is_directed()
+    sources: list[int] = []
+    targets: list[int] = []
+    records: list[Any] = []
+    rows = count()
+    for graph in graphs:
+        row = dict(zip(graph, rows, strict=False))
+        for source, target, record in graph.edges(data=True):
+            sources.append(row[source])
+            targets.append(row[target])
+            records.append(record)
+    columns = _with_weights(columns_of(records), name, log)
+    ends = np.array([sources, targets], np.int32)
+    return Source.between(nodes, ends[0], ends[1], columns, directed, name)
 
 
 def from_records(nodes: Graph, edges: list[Any], directed: bool, name: str, log: Log) -> Source:

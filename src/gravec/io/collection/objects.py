@@ -37,14 +37,7 @@ def pack(inputs: Mapping[Any, Any], options: dict[str, Any]) -> Collection:
 def _from_networkx(inputs: Mapping[Any, Any], options: Options) -> Collection:
     graphs, log = list(inputs.values()), Log()
     ids = [(key, node) for key, graph in inputs.items() for node in graph]
-    facts = columns_of(record for graph in graphs for _, record in graph.nodes(data=True))
-    nodes = networks.described(ids, facts, "the graphs")
-    edges = [
-        ((key, u), (key, v), record)
-        for key, graph in inputs.items()
-        for u, v, record in graph.edges(data=True)
-    ]
-    source = networks.from_records(nodes, edges, graphs[0].is_directed(), "the graphs", log)
+    source = networks.from_networkx_graphs(graphs, ids, "the graphs", log)
     return Collection(
         ids=id_array(inputs),
         packed=build(source, options, log),

@@ -17,6 +17,7 @@ from gravec.ids import id_array
 from gravec.io import arrow
 from gravec.io.options import Log
 from gravec.io.tables.interning import intern, renumber
+from gravec.io.tables.numbering import by_value
 from gravec.io.tables.table import Cells, Table
 from gravec.kernels import pool
 
@@ -79,6 +80,8 @@ def sort_key(value: Hashable) -> tuple[Any, ...]:
 
 
 def _encode_arrow(columns: Sequence[arrow.Column]) -> tuple[Array, list[Array]]:
+    if found := by_value(columns):
+        return found
     many = arrow.is_text(columns[0]) and _many_distinct(columns[0])
     distinct, codes = (many and intern(columns)) or _dictionary(columns)
     order = _order(distinct)

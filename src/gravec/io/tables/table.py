@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from typing import Any, Self, TypeAlias
 
 import numpy as np
@@ -134,5 +135,5 @@ def _cells(values: Any) -> Cells:
 def columns_of(records: Iterable[Mapping[Any, Any]]) -> dict[str, list[Any]]:
     """A list for each key of any record, with None where a record lacks it."""
     records = list(records)
-    keys = dict.fromkeys(key for record in records for key in record)
+    keys = dict.fromkeys(chain.from_iterable(records))
     return {str(key): [record.get(key) for record in records] for key in keys}
