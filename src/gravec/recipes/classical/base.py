@@ -115,6 +115,7 @@ def principal_components(table: Any, count: int, seed: int) -> Principal:
 
     # Centring first spares PCA's covariance solver the cancellation of a large mean.
     mean = table.mean(axis=0, dtype=np.float64)
-    model = PCA(min(count, *table.shape), copy=False, random_state=seed).fit(table - mean)
+    centred = table - mean
+    model = PCA(min(count, *table.shape), random_state=seed).fit(centred)
     components = model.components_[model.singular_values_ > 1e-6 * model.singular_values_[0]]
-    return Principal((table - mean) @ components.T, components, mean)
+    return Principal(centred @ components.T, components, mean)
