@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
@@ -18,6 +19,10 @@ THREAD_SETTINGS = ("OMP", "OPENBLAS", "MKL", "NUMBA", "RAYON")
 WORKER = Path(__file__).parent / "runners" / "worker.py"
 
 
+class CappedError(Exception):
+    """A job was stopped at its cap."""
+
+
 @dataclass(frozen=True)
 class Result:
     seconds: float
@@ -25,6 +30,7 @@ class Result:
     ids: np.ndarray | None = None
     vectors: np.ndarray | None = None
     count: int | None = None
+    cpu_seconds: float | None = None
 
     @property
     def gigabytes(self):
@@ -60,9 +66,14 @@ class Tool:
             stamp.write_text(repr(self))
         return python
 
-    def run(self, job, path, *, warm=True, repeats=1, timeout=None, **settings):
-        """Time ``job`` on the file, after an untimed run on a small graph if ``warm``."""
-        limits = {f"{name}_NUM_THREADS": str(THREADS) for name in THREAD_SETTINGS}
+    def run(
+        self, job, path, *, warm=True, repeats=1, timeout=None, threads=THREADS, cap=0, **settings
+    ):
+        """Time ``job`` on the file, after an untimed run on a small graph if ``warm``.
+
+        ``cap`` is the most CPU seconds that the timed part may take.
+        """
+        limits = {f"{name}_NUM_THREADS": str(threads) for name in THREAD_SETTINGS}
         with tempfile.TemporaryDirectory() as folder:
             spec = {
                 "runner": f"run_{self.name}",
@@ -70,7 +81,8 @@ class Tool:
                 "path": str(path),
                 "warm_up": str(data.warm_up_file()) if warm else None,
                 "repeats": repeats,
-                "settings": {**settings, "threads": THREADS},
+                "settings": {**settings, "threads": threads},
+                "cap": cap,
                 "output": f"{folder}/result.npz",
             }
             done = subprocess.run(
@@ -81,6 +93,8 @@ class Tool:
                 text=True,
                 timeout=timeout,
             )
+            if done.returncode == -signal.SIGPROF:
+                raise CappedError
             if done.returncode:
                 raise RuntimeError(f"{self.name} failed at {job}:\n{done.stderr[-3000:]}")
             with np.load(spec["output"]) as saved:

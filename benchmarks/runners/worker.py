@@ -9,6 +9,7 @@ import importlib
 import inspect
 import json
 import re
+import signal
 import sys
 import time
 from pathlib import Path
@@ -16,16 +17,17 @@ from pathlib import Path
 import numpy as np
 
 
-def timed(job, path, settings):
-    if inspect.isgeneratorfunction(job):
-        steps = job(path, **settings)
+def timed(job, path, settings, cap=0):
+    """Seconds by the clock, CPU seconds and the result. At ``cap`` the system ends the process."""
+    steps = job(path, **settings) if inspect.isgeneratorfunction(job) else None
+    if steps:
         next(steps)
-        start = time.perf_counter()
-        result = next(steps)
-    else:
-        start = time.perf_counter()
-        result = job(path, **settings)
-    return time.perf_counter() - start, result
+    signal.setitimer(signal.ITIMER_PROF, cap)
+    start, cpu_start = time.perf_counter(), time.process_time()
+    result = next(steps) if steps else job(path, **settings)
+    seconds = time.perf_counter() - start, time.process_time() - cpu_start
+    signal.setitimer(signal.ITIMER_PROF, 0)
+    return seconds, result
 
 
 def main(spec):
@@ -35,14 +37,15 @@ def main(spec):
     times = []
     for _ in range(spec["repeats"]):
         result = None  # Frees the last output, which would count towards the peak.
-        seconds, result = timed(job, spec["path"], spec["settings"])
+        seconds, result = timed(job, spec["path"], spec["settings"], spec["cap"])
         times.append(seconds)
+    seconds, cpu_seconds = np.median(times, axis=0)
     peak = int(re.search(r"VmHWM:\s+(\d+)", Path("/proc/self/status").read_text())[1]) * 1024
     if isinstance(result, tuple):
         output = {"ids": np.array(result[0], dtype=str), "vectors": result[1]}
     else:
         output = {"count": result}
-    np.savez(spec["output"], seconds=np.median(times), peak=peak, **output)
+    np.savez(spec["output"], seconds=seconds, cpu_seconds=cpu_seconds, peak=peak, **output)
 
 
 if __name__ == "__main__":

@@ -8,7 +8,6 @@ import argparse
 import json
 import os
 import sys
-import tempfile
 import warnings
 import zlib
 from fnmatch import fnmatch
@@ -21,11 +20,9 @@ os.environ["LOKY_MAX_CPU_COUNT"] = "1"
 
 import gravec  # noqa: E402
 from benchmarks import data  # noqa: E402
-from benchmarks.wide import clock, findings  # noqa: E402
-from benchmarks.wide.inputs import SHAPES, Input  # noqa: E402
+from benchmarks.wide import cells, findings  # noqa: E402
+from benchmarks.wide.inputs import SHAPES  # noqa: E402
 from benchmarks.wide.jobs import GROUPS  # noqa: E402
-
-VIAS = ("python", "command", "cold")
 
 
 def arguments():
@@ -33,8 +30,9 @@ def arguments():
     add = parser.add_argument
     add("patterns", nargs="*", default=["*"], help="groups, families or jobs; wildcards work")
     add("--skip", nargs="+", default=[], help="patterns to leave out")
-    add("--shapes", nargs="+", choices=SHAPES, help="default: all for central jobs, else two")
-    add("--via", nargs="+", choices=VIAS, default=VIAS, help="cold: a command that must compile")
+    add("--shapes", nargs="+", choices=SHAPES, help="default: dealt out by the seed")
+    add("--via", nargs="+", choices=cells.VIAS, default=list(cells.VIAS))
+    add("--small-only", action="store_true", help="spare commands their large input")
     add("--scale", type=float, default=1, help="multiplies every size")
     add("--seed", type=int, default=4711)
     add("--cap", type=float, default=60, help="CPU seconds for one run")
@@ -51,44 +49,14 @@ def matches(job, patterns):
 
 
 def shapes(job, via, options):
-    """Hubs expose the most, so every job meets them. The seed deals out the other shapes."""
-    hubs, *others = SHAPES
-    if options.shapes or via != "python":
-        return options.shapes or [hubs]
-    turn = (zlib.crc32(job.name.encode()) + options.seed) % len(others)
-    return [hubs, *others] if job.central else [hubs, others[turn]]
-
-
-def measure(job, given, via, cap, first):
-    if job.method:
-        job.method.load()
-    call, words = job.prepare(given)
-    if via == "python":
-        # An untimed call pays for imports, and for the vectors that a job starts from.
-        if first or job.group == "commands":
-            clock.call(call, cap)
-        run = clock.call(call, cap)
-    elif words is None:
-        return None
-    else:
-        if first and via == "command":
-            clock.command(words(), cap, cold=False)
-        run = clock.command(words(), cap, cold=via == "cold")
-    return run | {"nodes": given.graph.n_nodes, "entries": given.graph.adjacency.nnz}
-
-
-def time_cell(job, cell, cap):
-    for name, size in (("small", cell["size"] // 10), ("large", cell["size"])):
-        with tempfile.TemporaryDirectory() as folder:
-            given = Input(cell["shape"], size, job.traits, cell["seed"], Path(folder))
-            try:
-                run = measure(job, given, cell["via"], cap, first=name == "small")
-            except Exception as error:  # One failure must not end a run of hours.
-                return cell | {"error": " ".join(f"{type(error).__name__}: {error}".split())}
-        if run is None:
-            return None
-        cell = cell | {name: run}
-    return cell
+    """In Python every job meets hubs, which expose the most. The seed deals out other shapes."""
+    hubs, *others = every = cells.shapes(job, via)
+    turn = zlib.crc32(job.name.encode()) + options.seed
+    if options.shapes:
+        return [shape for shape in options.shapes if shape in every]
+    if via != "python":
+        return [every[turn % len(every)]]
+    return every if job.central else [hubs, others[turn % len(others)]]
 
 
 def key(cell):
@@ -109,7 +77,7 @@ def main():
             cell = {"group": job.group, "job": job.name, "via": via, "shape": shape}
             cell |= {"size": int(job.size * options.scale), "seed": options.seed}
             wanted = options.again or key(cell) not in done
-            if wanted and (cell := time_cell(job, cell, options.cap)):
+            if wanted and (cell := cells.measure(job, cell, options)):
                 done[key(cell)] = cell
                 with options.results.open("a") as file:
                     print(json.dumps(cell), file=file)
@@ -119,8 +87,8 @@ def main():
         for c in done.values()
         if c["via"] in options.via and c["shape"] in (options.shapes or SHAPES)
     ]
-    cells = [(c, j) for j in jobs for c in chosen if (c["group"], c["job"]) == (j.group, j.name)]
-    findings.show(cells, options.all)
+    found = [(c, j) for j in jobs for c in chosen if (c["group"], c["job"]) == (j.group, j.name)]
+    findings.show(found, options.all)
 
 
 if __name__ == "__main__":

@@ -6,14 +6,13 @@ import resource
 import signal
 import subprocess
 import sys
-import tempfile
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from time import process_time
 from unittest import mock
 
 from numba.core import event
 
-_EPOCHS = 3
+EPOCHS = 3
 
 
 class _Capped(BaseException):
@@ -53,9 +52,9 @@ def _few_epochs(watch, skipped):
             starts.append(watch())
             return losses(epoch)
 
-        facts = train(model, timed, optimizers, epochs=min(epochs, _EPOCHS), **options)
-        if epochs > _EPOCHS:  # The first epoch also sets up the optimizer.
-            skipped.append((watch() - starts[1]) / (_EPOCHS - 1) * (epochs - _EPOCHS))
+        facts = train(model, timed, optimizers, epochs=min(epochs, EPOCHS), **options)
+        if epochs > EPOCHS:  # The first epoch also sets up the optimizer.
+            skipped.append((watch() - starts[1]) / (EPOCHS - 1) * (epochs - EPOCHS))
         return facts
 
     with ExitStack() as patches:
@@ -65,7 +64,7 @@ def _few_epochs(watch, skipped):
         yield
 
 
-def call(function, cap):
+def call(function, cap, shorten=True):
     """The cap takes effect when Python next has control, so one long kernel can overrun it."""
     gc.freeze()  # The objects of earlier jobs must not weigh on this one.
     watch, skipped, capped = _Stopwatch(), [], False
@@ -77,7 +76,8 @@ def call(function, cap):
 
     # A timer of CPU time would make the process clock as coarse as the scheduler's tick.
     signal.signal(signal.SIGALRM, check)
-    with event.install_listener("numba:compiler_lock", watch), _few_epochs(watch, skipped):
+    epochs = _few_epochs(watch, skipped) if shorten else nullcontext()
+    with event.install_listener("numba:compiler_lock", watch), epochs:
         signal.setitimer(signal.ITIMER_REAL, cap, 0.2)
         try:
             function()
@@ -89,19 +89,18 @@ def call(function, cap):
     return {"seconds": watch() + sum(skipped), "capped": capped, "scaled": bool(skipped)}
 
 
-def command(words, cap, cold):
-    """A fresh process, start-up included. ``cold`` gives it an empty cache of kernels."""
-    with tempfile.TemporaryDirectory() as cache:
-        before = os.times()
-        done = subprocess.run(
-            [sys.executable, "-m", "gravec", *map(str, words)],
-            env=os.environ | ({"NUMBA_CACHE_DIR": cache} if cold else {}),
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.PIPE,
-            text=True,
-            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_CPU, (int(cap), int(cap))),
-        )
-        seconds = sum(os.times()[2:4]) - sum(before[2:4])
+def command(words, cap, cache):
+    """A fresh process, start-up included, that keeps its compiled kernels in ``cache``."""
+    before = os.times()
+    done = subprocess.run(
+        [sys.executable, "-m", "gravec", *map(str, words)],
+        env=os.environ | {"NUMBA_CACHE_DIR": str(cache)},
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+        text=True,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_CPU, (int(cap), int(cap))),
+    )
+    seconds = sum(os.times()[2:4]) - sum(before[2:4])
     capped = done.returncode in (-signal.SIGKILL, -signal.SIGXCPU) and seconds > 0.9 * int(cap)
     if done.returncode and not capped:
         raise RuntimeError(done.stderr[-300:])

@@ -1,4 +1,4 @@
-"""The table of cells, and those that grow too fast or are far from their estimate."""
+"""The table of cells, and those that grow too fast, miss their estimate or trail a peer."""
 
 from collections import Counter
 
@@ -9,6 +9,8 @@ CORES = 2
 TOO_FAST, TOO_FAR = 2, 3
 # Below this many seconds a ratio says little, and matters little.
 NOTICED = 0.25
+LEAD = 2
+SLOW_START = 8
 
 
 def estimate(cell, job):
@@ -17,10 +19,38 @@ def estimate(cell, job):
     return CORES * job.method.cost.seconds(large["nodes"], large["entries"], job.method.dim)
 
 
+def best_peer(cell):
+    """The name and run of the quickest peer."""
+    return min(cell["peers"].items(), key=lambda pair: pair[1]["seconds"])
+
+
 def faults(cell, job):
     if "error" in cell:
         yield cell["error"]
-        return
+    elif cell["via"] == "peer":
+        yield from _beside_peers(cell)
+    else:
+        yield from _of_command(cell) if cell["via"] == "command" else ()
+        yield from _of_growth(cell, job) if "large" in cell else ()
+
+
+def _beside_peers(cell):
+    lead = best_peer(cell)[1]["seconds"] / cell["large"]["seconds"]
+    if cell["large"]["capped"]:
+        yield "capped"
+    elif lead < LEAD:
+        yield "slower" if lead < 1 else "less than twice as fast"
+
+
+def _of_command(cell):
+    cold, warm = cell["cold"], cell["small"]
+    if cold["capped"] or warm["capped"]:
+        yield "capped"
+    elif (compiling := cold["seconds"] - warm["seconds"]) > SLOW_START:
+        yield f"compiles for {compiling:.0f} s"
+
+
+def _of_growth(cell, job):
     small, large = cell["small"], cell["large"]
     if large["capped"]:
         yield "capped"
@@ -36,20 +66,32 @@ def faults(cell, job):
 
 
 def _seconds(run):
-    return f"{'>' * run['capped']}{'~' * run['scaled']}{run['seconds']:.2f}" if run else ""
+    return f"{'>' * run['capped']}{'~' * run['scaled']}{run['seconds']:.3f}" if run else ""
+
+
+def _alone(cell):
+    return [_seconds(cell.get(run)) for run in ("cold", "small", "large")]
+
+
+def _beside(cell):
+    if "error" in cell:
+        return [""] * 4
+    ours, (name, theirs) = cell["large"], best_peer(cell)
+    lead = f"{'>' * theirs['capped']}{theirs['seconds'] / ours['seconds']:.1f}x"
+    return [_seconds(ours), name, _seconds(theirs), lead]
 
 
 def show(cells, everything):
     """``cells`` are pairs of a record and its job."""
-    row = table("Job", "Shape", "Via", "Nodes", "Small, s", "Large, s", "Finding")
-    counts = Counter()
-    for cell, job in cells:
-        found = "; ".join(faults(cell, job))
-        counts[f"{job.group} via {cell['via']}"] += 1
-        if found or everything:
-            small, large = cell.get("small"), cell.get("large")
-            nodes = f"{large['nodes']:,}" if large else ""
-            row(
-                job.name, cell["shape"], cell["via"], nodes, _seconds(small), _seconds(large), found
-            )
-    print("\nCells:", ", ".join(f"{count} {kind}" for kind, count in counts.items()))
+    alone = _alone, "Cold, s", "Small, s", "Large, s"
+    beside = _beside, "gravec, s", "Best peer", "Peer, s", "Speed-up"
+    for via, (figures, *titles) in {"python": alone, "command": alone, "peer": beside}.items():
+        if not (chosen := [(cell, job) for cell, job in cells if cell["via"] == via]):
+            continue
+        counts = Counter(job.group for _, job in chosen)
+        print(f"\nVia {via}:", ", ".join(f"{count} {group}" for group, count in counts.items()))
+        row = table("Job", "Shape", "Nodes", *titles, "Finding")
+        for cell, job in chosen:
+            if (found := "; ".join(faults(cell, job))) or everything:
+                nodes = (cell.get("large") or cell.get("small") or {}).get("nodes", 0)
+                row(job.name, cell["shape"], f"{nodes:,}", *figures(cell), found)

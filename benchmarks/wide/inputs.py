@@ -63,6 +63,7 @@ class Input:
     """A graph of about ``size`` nodes, and files made of it in ``folder``.
 
     ``traits`` are those of the registry, and ``"bipartite"``, ``"pairs"`` or ``"graphs"``.
+    With ``"gaps"``, a tenth of the graphs have no label.
     """
 
     shape: str
@@ -121,7 +122,9 @@ class Input:
             _, u, v = SHAPES[self.shape](rng.integers(25, 56), rng)
             tables.append(pd.DataFrame({"graph": number, "source": u, "target": v}))
         edges = pd.concat(tables).query("source != target")
-        graphs = gravec.read_collection(edges, labels=[f"c{i % 2}" for i in range(len(tables))])
+        gaps = "gaps" in self.traits
+        labels = [None if gaps and i % 10 == 9 else f"c{i % 2}" for i in range(len(tables))]
+        graphs = gravec.read_collection(edges, labels=labels)
         if "types" not in self.traits:
             return graphs
         kinds = _categories("t", rng.integers(5, size=graphs.packed.n_nodes))

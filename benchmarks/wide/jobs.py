@@ -166,6 +166,20 @@ def writers():
         yield Job("writers", name, 20_000, _exporter(name))
 
 
+def _predict_signs(given):
+    pairs = given.table[["source"]].assign(target=given.table.target.to_numpy()[::-1])[:1000]
+    pairs = pairs[pairs.source != pairs.target]
+    words = ["--task", "sign", "--pairs", given.csv("pairs", pairs)]
+    call = partial(gravec.predict, given.data, task="sign", pairs=pairs)
+    return call, lambda: ["predict", *given.arguments, *words]
+
+
+def _predict_triples(given):
+    query = given.table.source[0], given.table.relation[0], "?"
+    call = partial(gravec.predict, given.data, query=query)
+    return call, lambda: ["predict", *given.arguments, "--query", *query]
+
+
 def tasks():
     """``evaluate`` gets a quick method, so that the task is timed. ``predict`` has its default."""
     for name in TASKS:
@@ -178,6 +192,9 @@ def tasks():
         prepare, traits = _on_graph("predict", task=name), _TASK_TRAITS.get(name, ())
         pairwise = name in ("outlier", "recommend", "hyperedge")
         yield Job("tasks", f"predict:{name}", 10_000, prepare, traits, name == "link", pairwise)
+    yield Job("tasks", "predict:sign", 10_000, _predict_signs, _TASK_TRAITS["sign"])
+    yield Job("tasks", "predict:triple", 5000, _predict_triples, _TASK_TRAITS["triple"])
+    yield Job("tasks", "predict:graph", 20_000, _on_graph("predict"), ("graphs", "types", "gaps"))
 
 
 def _commands(given):
