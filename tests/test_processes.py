@@ -178,3 +178,13 @@ gravec.methods()
 print(*{"numpy", "numba", "scipy", "pyarrow", "sklearn", "torch"} & set(sys.modules))
 """
     assert python(code) == []
+
+
+def test_common_networks_import_neither_pyg_nor_pytorchs_compiler():
+    code = """
+import sys, gravec
+for method in ("gcn", "gae", "dgi"):
+    gravec.embed(gravec.datasets.karate(), method, epochs=2)
+print(*{"torch", "torch_geometric", "torch._dynamo"} & set(sys.modules))
+"""
+    assert python(code) == ["torch"]

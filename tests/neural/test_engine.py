@@ -10,10 +10,11 @@ from hypothesis import strategies as st
 from scipy import sparse
 from scipy.special import logsumexp
 
-from gravec.engines.neural import batchers, layers, operators
+from gravec.engines.neural import batchers, operators, pyg_layers
+from gravec.engines.neural.adam import Adam
 from gravec.engines.neural.batches import Inputs
 from gravec.engines.neural.features import dropout, feature_rows
-from gravec.engines.neural.loop import adam, train
+from gravec.engines.neural.loop import train
 from gravec.engines.neural.nearness import Neighbourhood, Walks
 from gravec.engines.neural.sparse import Csr
 from gravec.errors import NumericalError
@@ -150,13 +151,13 @@ def test_supergat_penalty_teaches_attention_to_tell_edges():
     torch.manual_seed(0)
     graph = graphs.communities()
     batch = replace(inputs_of(graph), features=np.eye(120, dtype="f4")).whole
-    layer = layers.EdgeAttention(120, 4, heads=2, share=1)
+    layer = pyg_layers.EdgeAttention(120, 4, heads=2, share=1)
 
     def losses(epoch):
         batch.encode(layer)
         yield layer.penalty
 
-    train(layer, losses, [adam(layer.parameters(), 0.05)], name="test", epochs=30)
+    train(layer, losses, [Adam(layer.parameters(), 0.05)], name="test", epochs=30)
     z, linked = layer.lin(batch.x).detach().numpy(), graph.adjacency.toarray() > 0
     assert (z @ z.T)[linked].mean() > (z @ z.T)[~linked].mean() + 1
 
@@ -190,3 +191,18 @@ def test_rows_at_the_entries_and_their_gradients(rows, columns, density, shape):
     left, right = tables = [torch.randn(n, *shape, requires_grad=True) for n in (rows, columns)]
     ours = links.at_receivers(left) * links.at_senders(right)
     same_with_gradients(ours, left[i] * right[j], tables)
+
+
+def test_adam_takes_the_steps_of_pytorchs():
+    def trained(kind):
+        a, b, c = (torch.linspace(-1, 2, 5).requires_grad_() for _ in range(3))
+        optimizer = kind([{"params": [a], "weight_decay": 0.3}, {"params": iter([b])}], 0.1)
+        optimizer.add_param_group({"params": [c], "lr": 0.5})
+        for step in range(6):
+            optimizer.param_groups[0]["lr"] *= 0.9
+            ((a * c).sin().sum() + (b.exp().sum() if step % 2 else 0)).backward()
+            optimizer.step()
+            optimizer.zero_grad()
+        return a, b, c
+
+    torch.testing.assert_close(trained(Adam), trained(torch.optim.Adam))

@@ -6,7 +6,8 @@ from typing import Any
 
 from torch import Tensor, nn
 
-from gravec.engines.neural.loop import adam, session, train
+from gravec.engines.neural.adam import Adam
+from gravec.engines.neural.loop import session, train
 from gravec.errors import ParameterError
 from gravec.estimator import Estimator
 from gravec.parameters import Count, NonNegative, Positive
@@ -52,7 +53,7 @@ class Neural(OnTorch):
     ) -> dict[str, Any]:
         """Run the loop on a model on ``device``, for ``epochs`` unless the user set them."""
         if optimizers is None:
-            optimizers = [adam(model.parameters(), self.learning_rate, self.weight_decay)]
+            optimizers = [Adam(model.parameters(), self.learning_rate, self.weight_decay)]
         return train(
             model,
             losses,

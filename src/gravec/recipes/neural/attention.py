@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Literal
 from torch import nn
 from torch.nn import functional
 
-from gravec.engines.neural import layers, operators
+from gravec.engines.neural import layers, operators, pyg_layers
 from gravec.engines.neural.reader import Reader
 from gravec.parameters import Count, NonNegative, Rate
 from gravec.recipes.neural.base import CITATION_SETTINGS, Batches, Network
@@ -68,7 +68,7 @@ class GAT(_Attentive):
     }
 
     def _layer(self, *sizes: int, **options: Any) -> nn.Module:
-        return layers.Attention(*sizes, **options)
+        return pyg_layers.Attention(*sizes, **options)
 
 
 class GATv2(_Attentive):
@@ -88,7 +88,7 @@ class GATv2(_Attentive):
     tables: ClassVar = (8, 5)
 
     def _layer(self, *sizes: int, **options: Any) -> nn.Module:
-        return layers.DynamicAttention(*sizes, **options)
+        return pyg_layers.DynamicAttention(*sizes, **options)
 
 
 class SuperGAT(_Attentive):
@@ -115,4 +115,6 @@ class SuperGAT(_Attentive):
 
     def _layer(self, *sizes: int, **options: Any) -> nn.Module:
         kind = self.attention
-        return layers.EdgeAttention(*sizes, share=self.edge_loss, attention_type=kind, **options)
+        return pyg_layers.EdgeAttention(
+            *sizes, share=self.edge_loss, attention_type=kind, **options
+        )

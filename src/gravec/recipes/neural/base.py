@@ -15,9 +15,9 @@ from gravec import memory
 from gravec.arrays import Array
 from gravec.embedding import Embedding
 from gravec.engines.neural import batchers, operators
+from gravec.engines.neural.adam import Adam
 from gravec.engines.neural.batches import Inputs
 from gravec.engines.neural.heads import predictions
-from gravec.engines.neural.loop import adam
 from gravec.engines.neural.objectives import Objective
 from gravec.engines.neural.operators import ties_of
 from gravec.engines.neural.plugin import Plugged
@@ -122,11 +122,11 @@ class Network(Neural):
 
     def _optimizer(self, encoder: nn.Module, objective: Objective) -> Any:
         if isinstance(objective, Supervised):
-            return adam(objective.groups(encoder, self.weight_decay), self.learning_rate)
+            return Adam(objective.groups(encoder, self.weight_decay), self.learning_rate)
         # Weight decay guards a few labels from a large network. Without labels it only erases.
         decay = 0 if self.method.takes("labels") else self.weight_decay
         parameters = nn.ModuleList([encoder, objective]).parameters()
-        return adam(parameters, self.learning_rate, decay)
+        return Adam(parameters, self.learning_rate, decay)
 
     def check_params(self) -> None:
         super().check_params()

@@ -3,7 +3,6 @@
 from typing import Any, ClassVar
 
 import torch
-import torch_geometric.nn as pyg
 from torch import Tensor, nn
 
 from gravec.engines.neural import layers, operators
@@ -140,11 +139,13 @@ class APPNP(Network):
 
 class _Deep(nn.Module):
     def __init__(self, inputs: int, net: "GCNII") -> None:
+        from gravec.engines.neural.pyg_layers import InitialResidual  # GCN does without PyG.
+
         super().__init__()
         self.rate = net.dropout
-        self.first, self.last = pyg.Linear(inputs, net.hidden), pyg.Linear(net.hidden, net.dim)
+        self.first, self.last = nn.Linear(inputs, net.hidden), nn.Linear(net.hidden, net.dim)
         self.layers = nn.ModuleList(
-            layers.InitialResidual(net.hidden, net.alpha, net.theta, depth + 1, normalize=False)
+            InitialResidual(net.hidden, net.alpha, net.theta, depth + 1, normalize=False)
             for depth in range(net.layers)
         )
 

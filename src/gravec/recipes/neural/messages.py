@@ -4,11 +4,10 @@ from typing import Any, ClassVar
 
 import numpy as np
 import torch
-import torch_geometric.nn as pyg
 from torch import Tensor, nn
 
 from gravec.arrays import pattern
-from gravec.engines.neural import layers, operators
+from gravec.engines.neural import layers, operators, pyg_layers
 from gravec.engines.neural.features import dropout
 from gravec.engines.neural.reader import Reader
 from gravec.engines.neural.sparse import Csr
@@ -47,7 +46,7 @@ class GIN(Readout):
 
     def _encoder(self, reader: Reader) -> nn.Module:
         widths = self._widths(reader.width)
-        return layers.Stack([layers.Isomorphism(*pair) for pair in widths], self.dropout)
+        return layers.Stack([pyg_layers.Isomorphism(*pair) for pair in widths], self.dropout)
 
 
 class _PreActivated(nn.Module):
@@ -58,7 +57,7 @@ class _PreActivated(nn.Module):
         self.edges = nn.Linear(reader.edge_width, width) if net._reads_edges(reader) else None
         options = {"learn_t": True, "msg_norm": True, "learn_msg_scale": True, "norm": "layer"}
         self.layers = nn.ModuleList(
-            layers.SoftmaxAggregation(width, width, **options) for _ in range(net.layers)
+            pyg_layers.SoftmaxAggregation(width, width, **options) for _ in range(net.layers)
         )
         self.norms = nn.ModuleList(nn.LayerNorm(width) for _ in range(net.layers + 1))
 
@@ -217,7 +216,7 @@ class _Dense(nn.Module):
         widths, self.rate = [net.hidden + 8 * depth for depth in range(net.layers + 1)], net.dropout
         self.first = layers.Convolution(reader.width, net.hidden)
         self.layers = nn.ModuleList(_Largest(width, 8, net.k) for width in widths[:-1])
-        self.last = pyg.Linear(widths[-1], net.dim)
+        self.last = nn.Linear(widths[-1], net.dim)
 
     def forward(self, x: Tensor, links: Csr) -> Tensor:
         x = self.first(dropout(x, self.rate, self.training), links)

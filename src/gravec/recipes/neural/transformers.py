@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from gravec.arrays import Array
 from gravec.embedding import Embedding
 from gravec.engines import factor
-from gravec.engines.neural import layers, operators
+from gravec.engines.neural import operators, pyg_layers
 from gravec.engines.neural.batches import Inputs
 from gravec.engines.neural.features import dropout
 from gravec.engines.neural.objectives import Objective
@@ -134,7 +134,7 @@ class _Informed(nn.Module):
         edge_dim = reader.edge_width if net._reads_edges(reader) else None
         heads = [net.heads] * (net.layers - 1) + [1]
         self.layers = nn.ModuleList(
-            layers.Transformer(i, o // h, heads=h, rate=self.rate, beta=True, edge_dim=edge_dim)
+            pyg_layers.Transformer(i, o // h, heads=h, rate=self.rate, beta=True, edge_dim=edge_dim)
             for (i, o), h in zip(net._widths(net.hidden), heads, strict=True)
         )
         self.norms = nn.ModuleList(nn.LayerNorm(net.hidden) for _ in heads[1:])

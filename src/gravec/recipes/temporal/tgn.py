@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from gravec.embedding import Embedding
-from gravec.engines.neural.loop import adam
+from gravec.engines.neural.adam import Adam
 from gravec.engines.neural.tensors import tensor, to_numpy
 from gravec.engines.temporal.forecast import Examples, epochs_for, forecast, possible_targets
 from gravec.engines.temporal.memory import Memory, MemoryNetwork
@@ -86,7 +86,7 @@ class TGN(Neural):
 
         shared = [value for value in network.parameters() if value is not network.identity.weight]
         optimizers = [
-            adam(shared, self.learning_rate, self.weight_decay),
+            Adam(shared, self.learning_rate, self.weight_decay),
             torch.optim.SparseAdam([network.identity.weight], _IDENTITY_RATE * self.learning_rate),
         ]
         info = self._train(network, losses, epochs_for(_STEPS, len(starts)), optimizers=optimizers)

@@ -12,10 +12,10 @@ from torch import Tensor, nn
 
 from gravec.arrays import Array
 from gravec.embedding import Embedding
+from gravec.engines.neural.adam import Adam
 from gravec.engines.neural.batches import Inputs
 from gravec.engines.neural.features import dropout
 from gravec.engines.neural.heads import GraphHead, predictions
-from gravec.engines.neural.loop import adam
 from gravec.engines.neural.operators import ties_of
 from gravec.engines.neural.packs import Pack, as_read, in_batches, reader_for
 from gravec.engines.neural.reader import Reader
@@ -93,7 +93,7 @@ class GraphNetwork(WholeGraph, Neural):
         most = self.batch_size or _BATCH_SIZE
         steps = len([*in_batches(train, sizes, most, self.pads_pairs)])
         epochs = self.epochs or min(max(_STEPS // steps, _FEWEST_EPOCHS), _MOST_EPOCHS)
-        optimizer = adam(model.parameters(), self.learning_rate, self.weight_decay)
+        optimizer = Adam(model.parameters(), self.learning_rate, self.weight_decay)
 
         def losses(epoch: int) -> Iterator[Tensor]:
             rate = self.learning_rate * (1 + math.cos(math.pi * epoch / epochs)) / 2
