@@ -29,7 +29,7 @@ def labels_of(table: Table, key: str, rows: Array, n: int, options: Options, log
     others = [name for name in table.names if name != key]
     name = others[0] if len(others) == 1 else names.find(others, names.LABEL)
     if name is None:
-        flags = [values.numbers(table, other, options) for other in others]
+        flags = np.array([values.numbers(table, other, options) for other in others])
         if not others or not np.isin(flags, (0, 1)).all():
             raise InputError(
                 f"Which column of {table.name} holds the labels? It has {listed(table.names)}. "
@@ -105,6 +105,6 @@ def split_of(table: Table, key: str, rows: Array, n: int, log: Log) -> dict[str,
         others.remove(fold)
     parts = parts_of(table, names.find(others, names.SPLIT) or others[0])
     split = {part: np.bincount(rows[mask], minlength=n) > 0 for part, mask in parts.items()}
-    if (twice := np.sum([np.zeros(n), *split.values()], 0) > 1).any():
+    if (twice := sum(split.values(), np.zeros(n)) > 1).any():
         raise table.error(np.flatnonzero(twice[rows])[-1], "this node is in two parts.")
     return split
