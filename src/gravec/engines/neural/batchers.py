@@ -131,7 +131,7 @@ class Clusters(Batcher):
 
     @cached_property
     def _cluster(self) -> Array:
-        metis, ties = import_extra("pymetis", "neural", "cluster-gcn"), self.inputs.ties
+        metis, ties = import_extra("pymetis", "metis", "cluster-gcn"), self.inputs.ties
         count = min(_CLUSTERS_PER_BATCH * -(-len(self.inputs) // self.size), len(self.inputs) // 2)
         edges = metis.CSRAdjacency(ties.indptr.astype(np.int64), ties.indices.astype(np.int64))
         options = metis.Options(seed=self._seed() % 2**31)
