@@ -2,6 +2,7 @@
 
 import csv
 import json
+import subprocess
 import tempfile
 import tracemalloc
 from dataclasses import replace
@@ -15,6 +16,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import gravec
+from benchmarks.peers import GENSIM
 from gravec import Embedding
 from gravec.errors import GravecError, InputError
 from gravec.io import check_output, files
@@ -84,14 +86,28 @@ def test_pandas_and_duckdb_open_the_parquet(tmp_path):
         assert np.array_equal(np.stack(frame["vector"]), saved.vectors)
 
 
-@pytest.mark.parametrize("extension", ["emb", "bin"])
-def test_gensim_reads_ours_and_we_read_gensims(tmp_path, extension):
-    models, binary = pytest.importorskip("gensim.models"), extension == "bin"
-    (saved := embedding()).save(path := tmp_path / f"v.{extension}")
-    theirs = models.KeyedVectors.load_word2vec_format(path, binary=binary)
-    assert theirs.index_to_key == IDS
-    theirs.save_word2vec_format(str(path), binary=binary)
-    assert np.array_equal(gravec.load(path)[IDS], saved.vectors)
+COPY_WITH_GENSIM = """
+from gensim.models import KeyedVectors
+
+for extension, binary in ("emb", False), ("bin", True):
+    theirs = KeyedVectors.load_word2vec_format(f"ours.{extension}", binary=binary)
+    theirs.save_word2vec_format(f"theirs.{extension}", binary=binary)
+    print(ascii(theirs.index_to_key))
+"""
+
+
+def test_gensim_reads_ours_and_we_read_gensims(tmp_path):
+    try:
+        python = GENSIM.python()
+    except SystemExit as why:
+        pytest.skip(str(why))
+    saved, extensions = embedding(), ("emb", "bin")
+    for extension in extensions:
+        saved.save(tmp_path / f"ours.{extension}")
+    seen = subprocess.check_output([python, "-c", COPY_WITH_GENSIM], cwd=tmp_path, text=True)
+    assert seen.splitlines() == [ascii(IDS)] * 2
+    for extension in extensions:
+        assert np.array_equal(gravec.load(tmp_path / f"theirs.{extension}")[IDS], saved.vectors)
 
 
 def test_vectors_of_the_original_node2vec(data):
