@@ -1,12 +1,12 @@
 """Array types and the small operations that every layer shares."""
 
 from collections.abc import Iterator
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-Array: TypeAlias = NDArray[Any]
+type Array = NDArray[Any]
 
 # The longest that a point of the Poincaré ball is made, as in Nickel and Kiela's paper.
 RIM = 1 - 1e-5

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from html import escape
 from itertools import islice
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 from gravec.messages import table
 
@@ -18,7 +18,7 @@ class Table(NamedTuple):
     rows: Sequence[Sequence[Any]]
 
 
-Block: TypeAlias = Table | str
+type Block = Table | str
 
 
 class Shown(ABC):

@@ -9,7 +9,16 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from functools import lru_cache
 from numbers import Integral, Real
-from typing import Annotated, Any, Literal, Union, get_args, get_origin, get_type_hints
+from typing import (
+    Annotated,
+    Any,
+    Literal,
+    TypeAliasType,
+    Union,
+    get_args,
+    get_origin,
+    get_type_hints,
+)
 
 from gravec.errors import ParameterError, suggestion
 
@@ -130,7 +139,15 @@ def set_flags(params: Mapping[str, Any]) -> str:
     return "".join(f" --set {name}={shlex.quote(text(value))}" for name, value in params.items())
 
 
+def unaliased(hint: Any) -> Any:
+    """What the name of a ``type`` statement stands for. Any other annotation is itself."""
+    while isinstance(hint, TypeAliasType):
+        hint = hint.__value__
+    return hint
+
+
 def _accepts(hint: Any, value: Any) -> bool:
+    hint = unaliased(hint)
     origin, args = get_origin(hint), get_args(hint)
     if origin is Annotated:
         return _accepts(args[0], value) and args[1].holds(value)
@@ -150,6 +167,7 @@ def _accepts(hint: Any, value: Any) -> bool:
 
 
 def _describe(hint: Any) -> str:
+    hint = unaliased(hint)
     origin, args = get_origin(hint), get_args(hint)
     if origin is Annotated:
         return args[1].wording

@@ -8,23 +8,21 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import wraps
-from typing import Any, ParamSpec, TypeVar
+from typing import Any
 
 import numpy as np
 
 from gravec.arrays import Array
 from gravec.kernels.simd import aligned_zeros
 
-_P = ParamSpec("_P")
-_R = TypeVar("_R")
 _stand_ins: ContextVar[Mapping[Any, Any] | None] = ContextVar("stand-ins", default=None)
 
 
-def replaceable(function: Callable[_P, _R]) -> Callable[_P, _R]:
+def replaceable[**P, R](function: Callable[P, R]) -> Callable[P, R]:
     """Let ``replaced`` stand in for a function or method."""
 
     @wraps(function)
-    def call(*args: _P.args, **kwargs: _P.kwargs) -> _R:
+    def call(*args: P.args, **kwargs: P.kwargs) -> R:
         return (_stand_ins.get() or {}).get(call, function)(*args, **kwargs)
 
     return call

@@ -6,14 +6,14 @@ So do ``pa.array``, ``pa.scalar`` and any compute function that is given a Pytho
 
 from collections.abc import Iterable
 from itertools import chain
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from gravec.arrays import Array
 
-Column: TypeAlias = pa.Array | pa.ChunkedArray
+type Column = pa.Array | pa.ChunkedArray
 
 
 def whole(column: Column) -> pa.Array:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping, Set
 from itertools import islice
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -20,7 +20,7 @@ from gravec.io.tables import Table, names
 from gravec.io.tables.dialect import is_number
 from gravec.io.tables.opening import table_of
 
-Content: TypeAlias = Source | Table | Graph
+type Content = Source | Table | Graph
 _ABOUT_EDGES = ("weight", "time", "relation", "edge_features", "merge", "bipartite")
 _EDGE_OPTIONS = ("source", "target", "where", *_ABOUT_EDGES)
 _MOST_TITLES = 1000

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from numbers import Real
-from typing import Any, ClassVar, Self, TypeAlias
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from scipy import sparse
@@ -76,7 +76,7 @@ class Amounts:
     shared: ClassVar[bool] = True
 
 
-Colouring: TypeAlias = Groups | Amounts
+type Colouring = Groups | Amounts
 
 
 def colourings(nodes: Nodes, color: Any, seed: int) -> dict[str, Callable[[], Colouring]]:

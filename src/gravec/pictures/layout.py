@@ -1,7 +1,7 @@
 """Where each vector goes on a flat map."""
 
 from dataclasses import dataclass
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from gravec.graph.neighbours import nearest_rows
 from gravec.messages import muted, note, plural
 from gravec.pictures.disk import in_disk
 
-LayoutName: TypeAlias = Literal["t-sne", "umap", "pca", "disk"]
+type LayoutName = Literal["t-sne", "umap", "pca", "disk"]
 
 # Each method's title, its settings, and the most points that it lays out itself.
 _METHODS: dict[str, tuple[str, dict[str, Any], int]] = {

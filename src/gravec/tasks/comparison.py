@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import Any, Literal, Self, TypeAlias
+from typing import Any, Literal, Self
 
 from gravec import memory
 from gravec.engines.backend import outcomes
@@ -21,7 +21,7 @@ from gravec.tasks.scoring.metrics import merit
 from gravec.tasks.study import Study
 from gravec.tasks.subjects import Subject, name_of
 
-Sweep: TypeAlias = Literal["dim", "train_share"]
+type Sweep = Literal["dim", "train_share"]
 
 SWEEPS = {"dim": (4, 8, 16, 32, 64, 128, 256), "train_share": (0.1, 0.3, 0.5, 0.7, 0.9)}
 

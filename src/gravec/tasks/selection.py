@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Self, TypeVar
+from typing import Self
 
 import numpy as np
 
@@ -17,14 +17,12 @@ from gravec.tasks.result import Runs
 from gravec.tasks.scoring.ranking import Queries, Scorer, links, pair_matrix, type_codes
 from gravec.tasks.scoring.splits import split_edges, split_time, with_labels_of
 
-T = TypeVar("T")
-
 _FEWEST_LABELS, _MOST_LABELS, _FOLDS = 50, 10_000, 5
 _FEWEST_EDGES, _MOST_EDGES = 30, 1500
 _HARD, _RANDOM = 48, 256
 
 
-def best_for_labels(
+def best_for_labels[T](
     graph: Graph, options: Sequence[T], embed: Callable[[T], Embedding], seed: int
 ) -> tuple[T, str] | None:
     """The option that predicts labels best, and a phrase on how that was found.

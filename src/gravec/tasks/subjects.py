@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from gravec.graph import Graph
 from gravec.ids import no_shared_id
 
 # A method, vectors made elsewhere, or a function that embeds the graph it is given.
-Subject: TypeAlias = Estimator | Embedding | Callable[[Graph], Embedding]
+type Subject = Estimator | Embedding | Callable[[Graph], Embedding]
 
 
 def name_of(subject: Subject) -> str:

@@ -15,14 +15,14 @@ from gravec.errors import GravecError, GravecWarning, InputError, ParameterError
 from gravec.estimator import Estimator
 from gravec.markup import Block, Shown, Table
 from gravec.messages import muted, progress
-from gravec.parameters import check_names, set_flags
+from gravec.parameters import check_names, set_flags, unaliased
 from gravec.tasks.result import Result, number, prose
 from gravec.tasks.scoring.metrics import merit
 from gravec.tasks.study import Study
 from gravec.tasks.subjects import embed
 
 # A tuple is a range, from low to high. A list holds the choices.
-Space = Mapping[str, tuple[float, float] | list[Any]]
+type Space = Mapping[str, tuple[float, float] | list[Any]]
 
 _NEVER_TUNED = frozenset({"dim", "seed", "n_jobs", "device", "tolerance", "purpose"})
 _USUAL_RANGES = {"p": (0.25, 4.0), "q": (0.25, 4.0), "window": (1, 15)}
@@ -137,12 +137,13 @@ def default_space(estimator: Estimator, fixed: Collection[str] = ()) -> Space:
     for name, value in estimator.get_params().items():
         if name in _NEVER_TUNED or name in fixed:
             continue
+        hint = unaliased(hints[name])
         if isinstance(value, bool):
             space[name] = [False, True]
-        elif get_origin(hints[name]) is Literal:
-            space[name] = list(get_args(hints[name]))
+        elif get_origin(hint) is Literal:
+            space[name] = list(get_args(hint))
         elif isinstance(value, int | float) and value:
-            whole = int in (hints[name], *get_args(hints[name])) and isinstance(value, int)
+            whole = int in (hint, *get_args(hint)) and isinstance(value, int)
             near = (max(value // 2, 1), 2 * value) if whole else sorted((value / 4, value * 4.0))
             ends = (_allowed(estimator, name, end) for end in _USUAL_RANGES.get(name, near))
             space[name] = tuple(ends)

@@ -8,13 +8,13 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, redirect_stdout
 from dataclasses import dataclass, replace
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
 from gravec import __version__, memory
 from gravec.errors import ClusterError, GravecError, ParameterError, TooLargeError, import_extra
 from gravec.kernels import pool
 
-Ref: TypeAlias = Any  # Ray's name for a value on the cluster. A task receives the value itself.
+type Ref = Any  # Ray's name for a value on the cluster. A task receives the value itself.
 
 # Rebuilding a lost block counts as a retry. A task that always dies must still end the run.
 _RETRIES = 20

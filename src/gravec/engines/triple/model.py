@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import reduce
-from typing import Any, TypeAlias
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -18,7 +18,7 @@ from gravec.engines.triple.tables import Table
 from gravec.kernels.softmax import NEVER, QUERY_PENALTY
 
 # A tensor for each comparison of a formula.
-Terms: TypeAlias = tuple[Tensor, ...]
+type Terms = tuple[Tensor, ...]
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,6 @@
 """Filtered ranks of the answers to questions (entity, relation, ?)."""
 
 from collections.abc import Callable, Iterable
-from typing import TypeAlias
 
 import numpy as np
 
@@ -12,7 +11,7 @@ from gravec.graph.adjacency import stable_sort
 from gravec.kernels import pool
 
 # From entities and relations, a new table with the score of every entity as their answer.
-Answers: TypeAlias = Callable[[Array, Array], Array]
+type Answers = Callable[[Array, Array], Array]
 
 _SCORES_AT_ONCE = 2**22
 

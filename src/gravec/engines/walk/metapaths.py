@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import partial
 from itertools import combinations, islice, pairwise
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -19,7 +19,7 @@ from gravec.kernels import pool
 from gravec.kernels.state_walks import state_walks
 
 # One metapath as text, or several: each as text or as a list of names.
-Metapaths: TypeAlias = str | int | Sequence[str | int | Sequence[str | int]] | None
+type Metapaths = str | int | Sequence[str | int | Sequence[str | int]] | None
 
 _MOST_LONG_PATHS = 8
 _WALKS_AT_ONCE = 1024

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from hashlib import blake2b
-from typing import Any, Literal, Self, TypeAlias, TypeVar
+from typing import Any, Literal, Self
 
 import numpy as np
 from scipy import sparse
@@ -19,8 +19,7 @@ from gravec.kernels import pool
 from gravec.kernels.jit import inline
 from gravec.kernels.random import stream
 
-LabelBy: TypeAlias = Literal["label", "degree", "none"]
-T = TypeVar("T")
+type LabelBy = Literal["label", "degree", "none"]
 
 _STEPS_AT_ONCE = 2**18
 
@@ -111,7 +110,7 @@ class Batch:
         )
 
 
-def in_parts(work: Callable[[int, int], T], steps: Array) -> list[T]:
+def in_parts[T](work: Callable[[int, int], T], steps: Array) -> list[T]:
     """``work(start, stop)`` on the pool, for runs of items that take about equally many steps."""
     running = np.cumsum(steps, dtype=np.float64)
     run = running // max(_STEPS_AT_ONCE, running.max(initial=0) / 512)

@@ -13,7 +13,7 @@ from gravec.kernels.jit import kernel
 from gravec.messages import progress
 
 # From a graph of one batch and the first and last of a run of graphs in another, to their values.
-Row = Callable[[int, int, int], Array]
+type Row = Callable[[int, int, int], Array]
 
 _TOLERANCE, _MOST_STEPS = 1e-12, 2000
 

@@ -21,7 +21,7 @@ _NUMBER = re.compile(r"[+\-−]?(\d[\d,.:/ T+\-Z]*|\.\d+)([eE][+-]?\d+)?")
 _SAMPLE_LINES = 60
 _TITLE_LINES = 12
 
-Row = list[str]
+type Row = list[str]
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import chain
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
 import numpy as np
 import pyarrow as pa
@@ -16,7 +16,7 @@ from gravec.io.tables import names
 from gravec.messages import listed
 
 # Python objects only where no Arrow type holds a column unchanged.
-Cells: TypeAlias = pa.Array | pa.ChunkedArray | Array
+type Cells = pa.Array | pa.ChunkedArray | Array
 
 
 @dataclass

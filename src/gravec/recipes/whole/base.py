@@ -18,7 +18,7 @@ from gravec.kernels.device import require_device
 from gravec.messages import note, warn
 from gravec.traits import refuse_signs
 
-State = Mapping[str, Array]
+type State = Mapping[str, Array]
 
 
 class WholeGraph(Estimator):

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import TypeAlias
 
 import numpy as np
 
@@ -22,7 +21,7 @@ from gravec.tasks.subjects import embed, name_of
 
 _FEWEST_SETS, _MOST_SETS = 10, 500
 # From the rows of some members, a score for every row.
-_Joining: TypeAlias = Callable[[Array], Array]
+type _Joining = Callable[[Array], Array]
 
 
 def predict_members(

@@ -1,14 +1,14 @@
 """Scores from predictions. Every function returns a dict from metric names to numbers."""
 
 from collections.abc import Iterable
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
 from gravec.arrays import Array
 from gravec.errors import NumericalError
 
-Metrics: TypeAlias = dict[str, float]
+type Metrics = dict[str, float]
 
 LOWER_IS_BETTER = frozenset(
     {"mean_rank", "mse", "rmse", "mae", "change_ratio", "change_range", "movement"}

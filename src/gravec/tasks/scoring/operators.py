@@ -1,13 +1,13 @@
 """Vectors for edges, from the vectors of their ends."""
 
 from collections.abc import Callable
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import numpy as np
 
 from gravec.arrays import Array
 
-Operator: TypeAlias = Literal["hadamard", "average", "l1", "l2", "concatenation", "translation"]
+type Operator = Literal["hadamard", "average", "l1", "l2", "concatenation", "translation"]
 
 OPERATORS: dict[str, Callable[[Array, Array], Array]] = {
     "hadamard": np.multiply,

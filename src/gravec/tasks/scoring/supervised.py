@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 import numpy as np
 from scipy import sparse
@@ -14,7 +14,7 @@ from gravec.tasks.scoring import metrics
 from gravec.tasks.scoring.logistic import fit_logistic
 from gravec.tasks.scoring.metrics import Metrics
 
-Scaling: TypeAlias = Literal["rows", "columns", "none"]
+type Scaling = Literal["rows", "columns", "none"]
 
 # Methods differ in the length of their vectors, and a fixed penalty would punish short ones.
 _LENGTH = 5

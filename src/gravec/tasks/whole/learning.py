@@ -18,7 +18,7 @@ _STEPS_PER_GRAPH = 100
 NEVER = -30.0  # The score of a class that no training graph has.
 
 # From some rows to their kernel values with the training rows.
-View = Callable[[Array], Array]
+type View = Callable[[Array], Array]
 
 
 def dealt(truth: Array, folds: int, rng: np.random.Generator) -> Array:
