@@ -16,7 +16,6 @@ import gravec
 from gravec import Graph, datasets, memory
 from gravec.engines import tsne
 from gravec.errors import GravecWarning, InputError, MissingExtraError, TooLargeError
-from gravec.recipes.classical import lle
 from tests import graphs
 
 FORMS = pytest.mark.parametrize("form", [np.asarray, sparse.csr_array], ids=["dense", "sparse"])
@@ -192,9 +191,7 @@ def test_lle_equals_scikit_learns(n, form):
     assert_same_columns(found, model.fit_transform(roll(n)) * np.sqrt(n))
 
 
-@pytest.mark.parametrize("narrow", [0, 1500], ids=["iterative", "factorized"])
-def test_lle_of_a_graph(narrow, monkeypatch):
-    monkeypatch.setattr(lle, "_NARROW", narrow)
+def test_lle_of_a_graph():
     graph = datasets.block_model([150] * 4, 0.1, 0.005)
     residual = np.eye(600) - graph.adjacency.toarray() / graph.adjacency.sum(axis=1)[:, None]
     expected = np.linalg.eigh(residual.T @ residual)[1][:, 1:4]

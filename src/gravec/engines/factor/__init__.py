@@ -5,6 +5,7 @@ row per node. Results do not depend on the thread count.
 """
 
 from gravec.engines.factor.components import large_components, on_large_components
+from gravec.engines.factor.crowded import leading_eigenpairs
 from gravec.engines.factor.eigen import Eigenpairs, eigenpairs, spectral_range
 from gravec.engines.factor.filters import chebyshev_filter, polynomial_filter
 from gravec.engines.factor.laplacian import laplacian_eigenpairs
@@ -35,6 +36,7 @@ __all__ = [
     "laplacian_eigenpairs",
     "laplacian_matrix",
     "large_components",
+    "leading_eigenpairs",
     "nmf",
     "normalized_adjacency",
     "on_large_components",

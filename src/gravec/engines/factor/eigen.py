@@ -25,6 +25,7 @@ from gravec.kernels.simd import LANES, padded
 from gravec.messages import progress, warn
 
 _MOST_ROUNDS, _MOST_PRODUCTS = 60, 3000
+_DIRECT_COST = 200  # About as many products as a fallback takes time for.
 _ROUNDING = 2e-5  # The residual, as a share of the operator's norm, that float32 can reach.
 
 
@@ -42,6 +43,7 @@ def eigenpairs(
     *,
     magnitude: bool = False,
     floor: float | None = None,
+    ceiling: float | None = None,
     tolerance: float = 1e-2,
     fallback: Callable[[], Eigenpairs | None] | None = None,
     effort: int | None = None,
@@ -57,17 +59,18 @@ def eigenpairs(
     ----------
     magnitude
         Rank by absolute value.
-    floor
-        A lower bound on the eigenvalues. Without it, one is estimated.
+    floor, ceiling
+        Bounds on the eigenvalues. Unless both are given, the range is estimated.
     tolerance
         The largest residual, as a share of the spread of the eigenvalues found.
     fallback
-        Tried once if the eigenvalues turn out to lie very close. It may decline with None.
+        Tried once if the eigenvalues lie so close that many products remain. It may decline
+        with None.
     effort
         Stop after about this many products and do not warn: any mix of near eigenvectors will do.
     """
     operator = as_operator(matrix)
-    size, width = operator.shape[0], padded(count + max(count // 5, 8))
+    size, width = operator.shape[0], block_width(count)
     exact = size <= max(3 * width, 200)
     needed = 36 * size**2 if exact else 8 * size * width
     memory.require(needed, f"Finding {count:,} eigenvectors of {size:,} nodes", "Ask for fewer.")
@@ -77,7 +80,9 @@ def eigenpairs(
         return Eigenpairs(values[best], fix_signs(np.array(vectors[:, best], "f4", order="C")))
 
     rng = np.random.default_rng(seed)
-    low, high = spectral_range(operator, rng)
+    low, high = (
+        spectral_range(operator, rng) if floor is None or ceiling is None else (floor, ceiling)
+    )
     norm = max(-low, high)
     low = low if floor is None else max(low, floor)
     basis, spare = map(operator.hold, (random_table(size, width, rng), empty(size, width)))
@@ -106,7 +111,9 @@ def eigenpairs(
             spread = min(ranks[0] - cut, last if magnitude else last - low)
             allowed = np.maximum(tolerance * np.maximum(ranks - cut, spread), _ROUNDING * norm)
             error = (residuals / (allowed + 1e-30))[:count].max()
-            if fallback and products > 100 and spread < 1e-3 * norm:
+            # The filter gains a factor e in about 4 (norm / spread)^½ products.
+            slow = (4 * math.log(max(error, math.e))) ** 2 * norm > _DIRECT_COST**2 * spread
+            if fallback and products > 30 and slow:
                 if pairs := fallback():
                     return pairs
                 fallback = None
@@ -124,6 +131,11 @@ def eigenpairs(
         )
     del spare
     return Eigenpairs(values[:count], fix_signs(np.ascontiguousarray(fetched(basis)[:, :count])))
+
+
+def block_width(count: int) -> int:
+    """The columns that the search for ``count`` eigenpairs iterates on."""
+    return padded(count + max(count // 5, 8))
 
 
 def spectral_range(operator: Operator, rng: np.random.Generator) -> tuple[float, float]:

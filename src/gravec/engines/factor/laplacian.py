@@ -4,15 +4,12 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse import csgraph
-from scipy.sparse.linalg import LinearOperator, eigsh, splu
 
 from gravec.arrays import Array, reciprocal
+from gravec.engines.factor.crowded import by_inversion
 from gravec.engines.factor.eigen import Eigenpairs, eigenpairs
 from gravec.engines.factor.operators import degrees, normalized_adjacency, unit_weights
 from gravec.engines.factor.tables import fix_signs, gram, transform
-
-_WIDEST_BAND = 64
 
 
 def laplacian_eigenpairs(
@@ -28,7 +25,9 @@ def laplacian_eigenpairs(
     degree = degrees(adjacency) + regularization
 
     def direct() -> Eigenpairs | None:
-        return _by_factorization(adjacency, degree, count + 1, seed)
+        scale = sparse.diags_array(reciprocal(degree, 0.5))
+        matrix = scale @ adjacency @ scale
+        return by_inversion(matrix, count + 1, ceiling=1, tolerance=tolerance, seed=seed)
 
     operator = normalized_adjacency(adjacency, regularization)
     pairs = eigenpairs(
@@ -51,23 +50,3 @@ def without_constant(pairs: Eigenpairs, mass: Array, *, exact: bool = True) -> E
     vectors = transform(vectors, rotation[:, :-1])
     vectors *= reciprocal(mass, 0.5).astype(np.float32)[:, None]
     return Eigenpairs(values[:-1], fix_signs(vectors))
-
-
-def _by_factorization(adjacency: Any, degree: Array, count: int, seed: int) -> Eigenpairs | None:
-    """Shift-invert Lanczos in float64, if the graph is thin enough to factorize cheaply.
-
-    Long paths, rings and ladders are, and their eigenvalues lie closer than float32 can tell.
-    """
-    size = len(degree)
-    order = csgraph.reverse_cuthill_mckee(adjacency, symmetric_mode=True)
-    scale = sparse.diags_array(reciprocal(degree, 0.5))
-    shift = 1 + 1e-2 / size**2
-    matrix = (shift * sparse.eye_array(size) - scale @ adjacency @ scale).tocsr()[order][:, order]
-    first = np.minimum.reduceat(matrix.indices, matrix.indptr[:-1])
-    if (np.arange(size) - first).mean() > _WIDEST_BAND:
-        return None
-    factors = splu(matrix.tocsc(), permc_spec="NATURAL", diag_pivot_thresh=0)
-    start = np.random.default_rng(seed).standard_normal(size)
-    inverse = LinearOperator(matrix.shape, factors.solve, dtype=np.float64)
-    values, vectors = eigsh(inverse, count, v0=start, tol=1e-6)
-    return Eigenpairs(shift - 1 / values[::-1], vectors[np.argsort(order), ::-1].astype("f4", "C"))

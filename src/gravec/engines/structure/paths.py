@@ -62,3 +62,34 @@ def _hops(offsets: Array, columns: Array, sources: Array, distances: Array) -> N
                 distances[row, node] = hops
             start, stop = stop, next_ring(offsets, columns, queue, start, stop, seen)
             hops += 1
+
+
+def sweep(matrix: sparse.csr_array) -> tuple[Array, int]:
+    """The nodes of a symmetric matrix in breadth-first order, and the most junctions in a ring.
+
+    A junction has three neighbours or more, once the trees that hang from the graph are cut off.
+    """
+    queue = np.empty(matrix.shape[0] + 1, np.int32)
+    widest = _sweep(*pattern(matrix), queue)
+    return queue[:-1], widest
+
+
+@kernel
+def _sweep(offsets: Array, columns: Array, queue: Array) -> int:
+    n = len(offsets) - 1
+    seen, rings, stop, ring = np.zeros(n, np.int8), np.empty(n, np.int32), 0, 0
+    for source in range(n):
+        if not seen[source]:
+            queue[stop], seen[source] = source, 1
+            start, stop = stop, stop + 1
+            while start < stop:
+                rings[start:stop], ring = ring, ring + 1
+                start, stop = stop, next_ring(offsets, columns, queue, start, stop, seen)
+    junctions, kept = np.zeros(ring, np.int32), seen
+    for place in range(n - 1, -1, -1):
+        node, neighbours = queue[place], 0
+        for other in columns[offsets[node] : offsets[node + 1]]:
+            neighbours += other != node and kept[other] == 1
+        kept[node] = neighbours > 1
+        junctions[rings[place]] += neighbours > 2
+    return junctions.max()

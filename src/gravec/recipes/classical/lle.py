@@ -5,18 +5,20 @@ from typing import Any
 import numpy as np
 from scipy import linalg, sparse
 
+from gravec import memory
 from gravec.arrays import Array, as_dense
-from gravec.engines.factor.eigen import eigenpairs
-from gravec.engines.factor.operators import Implicit, Sparse, degrees
+from gravec.engines.factor.crowded import by_inversion
+from gravec.engines.factor.eigen import Eigenpairs, eigenpairs
+from gravec.engines.factor.operators import Implicit, Operator, Sparse, degrees, plus_low_rank
 from gravec.engines.factor.tables import fix_signs
-from gravec.engines.structure.paths import shortest_paths
 from gravec.graph.neighbours import neighbour_distances
 from gravec.parameters import Count, Positive
 from gravec.recipes.classical.base import Points, Reduction
 from gravec.recipes.classical.layout import by_component
 
 _DENSE_UP_TO = 500
-_NARROW = 1500
+_MOST_HUBS = 40
+_MOST_ENTRIES = 200  # Of RᵀR, for each of R.
 _FLOATS_AT_ONCE = 2**21
 
 
@@ -79,16 +81,8 @@ class LLE(Reduction):
         residual = (sparse.eye_array(size) - weights).tocsr()
         if size <= max(_DENSE_UP_TO, 3 * count):
             basis = linalg.eigh((residual.T @ residual).toarray(), driver="evd")[1][:, :count]
-        elif _widest_ring(weights) <= _NARROW:
-            # Such a graph has eigenvalues too close for iteration, but sparse factors.
-            from scipy.sparse.linalg import eigsh
-
-            start = np.random.default_rng(self.seed).normal(size=size)
-            basis = eigsh((residual.T @ residual).tocsc(), count, sigma=-1e-13, v0=start)[1]
         else:
-            step = Sparse(residual)
-            negated = Implicit(step.shape, lambda x: step.T.apply(step @ x, scale=-1))
-            basis = eigenpairs(negated, count, seed=self.seed).vectors.astype(np.float64)
+            basis = _lowest(residual, count, self.seed).astype(np.float64)
         # Where zero is a repeated eigenvalue, the constant vector is spread over the basis.
         basis -= basis.mean(axis=0)
         lengths, axes = linalg.eigh(basis.T @ basis)
@@ -97,8 +91,25 @@ class LLE(Reduction):
         return fix_signs(basis @ linalg.eigh(strain.T @ strain)[1] * np.sqrt(size))
 
 
-def _widest_ring(weights: sparse.csr_array) -> int:
-    """The most nodes at one distance from an outlying node, which bounds the fill of a factor."""
-    linked = ((weights != 0) + (weights.T != 0)).astype(np.float64).tocsr()
-    outlier = shortest_paths(linked, np.array([0])).argmax(axis=1)
-    return int(np.bincount(shortest_paths(linked, outlier)[0].astype(int)).max())
+def _lowest(residual: sparse.csr_array, count: int, seed: int) -> Array:
+    """The lowest eigenvectors of RᵀR, as the highest of its negative."""
+    step, size = Sparse(residual), residual.shape[0]
+    negated: Operator = Implicit(step.shape, lambda x: step.T.apply(step @ x, scale=-1))
+    # Each hub has an eigenvalue as large as its degree, and the largest sets the number of steps.
+    loads = np.bincount(residual.indices, residual.data**2)
+    if hubs := min(np.count_nonzero(loads > 8 * loads.mean()), _MOST_HUBS):
+        values, vectors = eigenpairs(negated, hubs, magnitude=True, tolerance=1e-3, seed=seed)
+        excess = np.maximum(-values - max(-values[-1], 4 * loads.mean()), 0)
+        negated = plus_low_rank(negated, vectors * excess, vectors)
+
+    def direct() -> Eigenpairs | None:
+        # A row with k entries puts k² into the product, so a hub alone would fill it.
+        entries = np.square(np.diff(residual.indptr), dtype=np.float64).sum()
+        if entries > _MOST_ENTRIES * residual.nnz or not memory.fits(24 * entries):
+            return None
+        # Squaring sets the eigenvalues so close that iteration is no match, even at some fill.
+        allowance = 1e10 + 5e5 * size
+        matrix = -(residual.T @ residual)
+        return by_inversion(matrix, count, ceiling=0, allowance=allowance, seed=seed)
+
+    return eigenpairs(negated, count, fallback=direct, seed=seed).vectors

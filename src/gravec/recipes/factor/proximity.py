@@ -1,5 +1,6 @@
 """Methods that factorize a high-order proximity into source and target vectors."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, ClassVar, Literal
 
@@ -146,19 +147,29 @@ class AROPE(Estimator):
     def _embed(self, graph: Graph) -> Embedding:
         return two_sided(graph, self._solve, self.dim, self.seed, joined=False)
 
-    def _solve(self, adjacency: Any, rank: int) -> tuple[Array, Array]:
-        operator = factor.Sparse(factor.unit_weights(adjacency), symmetric=True)
-        # The largest |f(λ)| need not come from the largest |λ|, so look further until they must.
+    def _searches(self, adjacency: Any, rank: int) -> Iterator[tuple[factor.Eigenpairs, float]]:
+        """Ever more eigenpairs. The other eigenvalues lie between the last and a second number."""
+        operator = factor.Sparse(adjacency, symmetric=True)
+        settings: dict[str, Any] = {"tolerance": self.tolerance, "seed": self.seed}
+        if self.hop_weights is None:
+            # Where no eigenvalue stands out, the default's f is largest at the positive end alone.
+            first = factor.eigenpairs(operator, 8, effort=15, seed=self.seed).values
+            if first[-1] > 0.85 * first[0]:
+                pairs = factor.leading_eigenpairs(adjacency, rank, **settings)
+                yield pairs, -pairs.values[0]
         for count in (rank + rank // 4 + 2, 2 * rank + 4, 4 * rank + 8):
-            values, vectors = factor.eigenpairs(
-                operator, count, magnitude=True, tolerance=self.tolerance, seed=self.seed
-            )
+            pairs = factor.eigenpairs(operator, count, magnitude=True, **settings)
+            yield pairs, -pairs.values[-1]
+
+    def _solve(self, adjacency: Any, rank: int) -> tuple[Array, Array]:
+        # The largest |f(λ)| need not come from the largest |λ|, so look further until they must.
+        for (values, vectors), bound in self._searches(factor.unit_weights(adjacency), rank):
             decay = 0.5 / abs(values[0])
             weights = (0, 1, decay, decay**2) if self.hop_weights is None else self.hop_weights
             gains = polyval(values, weights)
             best = np.argsort(-np.abs(gains), kind="stable")[:rank]
-            unseen = np.abs(polyval(values[-1] * np.linspace(-1, 1, 101), weights)).max()
-            if len(values) < count or unseen <= (1 + self.tolerance) * abs(gains[best[-1]]):
+            unseen = np.abs(polyval(np.linspace(bound, values[-1], 101), weights)).max()
+            if len(values) == len(vectors) or unseen <= (1 + self.tolerance) * abs(gains[best[-1]]):
                 break
         source = vectors[:, best] * np.sqrt(np.abs(gains[best])).astype(np.float32)
         return source, source * np.sign(gains[best]).astype(np.float32)

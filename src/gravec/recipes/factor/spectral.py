@@ -9,6 +9,7 @@ from gravec.arrays import Array, reciprocal
 from gravec.embedding import Embedding
 from gravec.engines import factor
 from gravec.engines.factor.components import smoothed
+from gravec.engines.factor.crowded import by_inversion
 from gravec.engines.factor.laplacian import without_constant
 from gravec.estimator import Estimator
 from gravec.graph import Graph
@@ -20,8 +21,8 @@ class LaplacianEigenmaps(Estimator):
 
     Linked nodes are near in Euclidean distance, and the first columns suit a plot or a clustering.
     It is the method for meshes, road maps and nearest-neighbour graphs. Time is
-    O(edges x dim + nodes x dim²) times a number of steps that grows with the graph's diameter,
-    and memory O(edges + nodes x dim).
+    O(edges x dim + nodes x dim²) per step and memory O(edges + nodes x dim). Where a large
+    diameter would take many steps, it solves with sparse factors, if those stay sparse.
 
     Belkin and Niyogi, "Laplacian Eigenmaps and Spectral Techniques for Embedding and Clustering",
     NIPS 2001.
@@ -113,11 +114,20 @@ class DirectedLaplacian(Estimator):
         root = np.sqrt(mass)
         half = sparse.diags_array(root / 2) @ follow @ sparse.diags_array(1 / root)
         jumps = np.column_stack([root * jump * size / 2, 1 / (root * size)])
-        edges = factor.Sparse(half + half.T, symmetric=True)
-        operator = factor.plus_low_rank(edges, jumps, jumps[:, ::-1])
-        pairs = factor.eigenpairs(
-            operator, self.dim + 1, floor=-1, tolerance=self.tolerance, seed=self.seed
-        )
+        edges = half + half.T
+        operator = factor.plus_low_rank(factor.Sparse(edges, symmetric=True), jumps, jumps[:, ::-1])
+        settings: dict[str, Any] = {"tolerance": self.tolerance, "seed": self.seed}
+
+        def direct() -> factor.Eigenpairs | None:
+            # Only the constant solution lies above those of the edges alone, so it is moved away.
+            sides = np.c_[jumps, root], np.c_[jumps[:, ::-1], -root]
+            ceiling = (edges @ root / root).max()
+            rest = by_inversion(edges, self.dim, ceiling=ceiling, low_rank=sides, **settings)
+            return rest and factor.Eigenpairs(
+                np.r_[1, rest.values], np.hstack([root[:, None], rest.vectors], dtype=np.float32)
+            )
+
+        pairs = factor.eigenpairs(operator, self.dim + 1, floor=-1, fallback=direct, **settings)
         values, vectors = without_constant(pairs, mass)
         return _cohesive(1 - values, vectors)
 
@@ -155,9 +165,11 @@ class SocioDim(Estimator):
 
     def _solve(self, adjacency: Any) -> Array:
         adjacency = factor.unit_weights(adjacency)
-        degree, edges = factor.degrees(adjacency), factor.Sparse(adjacency, symmetric=True)
-        modularity = factor.plus_low_rank(edges, -degree / degree.sum(), degree)
-        pairs = factor.eigenpairs(modularity, self.dim, tolerance=self.tolerance, seed=self.seed)
+        degree = factor.degrees(adjacency)[:, None]
+        expected = -degree / degree.sum(), degree
+        pairs = factor.leading_eigenpairs(
+            adjacency, self.dim, expected, tolerance=self.tolerance, seed=self.seed
+        )
         return _cohesive(*pairs)
 
 

@@ -11,6 +11,7 @@ from scipy import sparse
 from gravec.arrays import Array, as_dense, reciprocal
 from gravec.embedding import Embedding
 from gravec.engines.factor import Sparse, degrees, eigenpairs, large_components, unit_weights
+from gravec.engines.factor.crowded import leading_eigenpairs
 from gravec.engines.factor.laplacian import without_constant
 from gravec.errors import InputError, suggestion
 from gravec.estimator import Estimator
@@ -149,8 +150,7 @@ def _extreme_modes(adjacency: sparse.csr_array, count: int, seed: int) -> tuple[
     """The lowest eigenpairs of D - A after the constant one, and then as many of the highest."""
     degree = degrees(adjacency)
     laplacian, identity = sparse.diags_array(degree) - adjacency, sparse.eye_array(len(degree))
-    smooth = Sparse(identity - laplacian / degree.max(), symmetric=True)
-    low = eigenpairs(smooth, count + 1, floor=-1, seed=seed)
+    low = leading_eigenpairs(identity - laplacian / degree.max(), count + 1, seed=seed)
     low = without_constant(low, np.ones(len(degree)))
     high = eigenpairs(Sparse(laplacian, symmetric=True), count, floor=0, seed=seed)
     frequencies = np.concatenate([np.maximum(low.values, 0) * degree.max(), high.values])
