@@ -105,6 +105,8 @@ class _Shifted:
                 # Noda's iteration: by Collatz and Wielandt, no eigenvalue is above these ratios.
                 for _ in range(4):
                     before, positive = positive, inverse.solve(positive)
+                    if before @ positive > 0.7 * (before @ before):  # The ceiling is tight.
+                        break
                 slack = shift * ((before / positive).min() - 1)
                 positive = np.maximum(positive / positive.max(), 1e-100)
             if slack > shift:

@@ -30,9 +30,12 @@ def thin_order(matrix: sparse.csr_array, budget: float, columns: int, reserve: i
     # Even the search for an order takes quadratic time around hubs and in a well-connected core.
     if lengths @ lengths > budget or widest > max(20 * size**0.5, budget ** (1 / 3)):
         return None
-    shape = abs(matrix[order][:, order]).sign() + size * sparse.eye_array(size)
+    rows, ends = (np.argsort(order).astype(np.int32)[side] for side in matrix.tocoo().coords)
+    above = rows < ends
+    shape = sparse.csc_array((np.ones(above.sum(), "f4"), (rows[above], ends[above])), matrix.shape)
+    shape += size * sparse.eye_array(size, dtype="f4", format="csc")
     # SciPy gives SuperLU's minimum-degree order only with a factor, so this one drops everything.
-    rough = spilu(shape.tocsc(), 1e9, 1, permc_spec="MMD_AT_PLUS_A", **_NO_PIVOTING)
+    rough = spilu(shape, 1e9, 1, permc_spec="MMD_AT_PLUS_A", relax=1, panel_size=1, **_NO_PIVOTING)
     order = order[np.argsort(rough.perm_c)]
     counts, places = np.zeros((2, size), np.int64)
     if not count_fill(*pattern(matrix[order][:, order]), int(budget / columns), counts, places):
