@@ -111,8 +111,10 @@ def eigenpairs(
             spread = min(ranks[0] - cut, last if magnitude else last - low)
             allowed = np.maximum(tolerance * np.maximum(ranks - cut, spread), _ROUNDING * norm)
             error = (residuals / (allowed + 1e-30))[:count].max()
-            # The filter gains a factor e in about 4 (norm / spread)^½ products.
-            slow = (4 * math.log(max(error, math.e))) ** 2 * norm > _DIRECT_COST**2 * spread
+            # The filter gains a factor e in about 4 (norm / spread)^½ products. On a GPU they cost
+            # little, so it gives way only where float32 can hardly tell the eigenvalues apart.
+            gains = math.log(max(error, math.e)) if isinstance(basis, np.ndarray) else 1
+            slow = (4 * gains) ** 2 * norm > _DIRECT_COST**2 * spread
             if fallback and products > 30 and slow:
                 if pairs := fallback():
                     return pairs
