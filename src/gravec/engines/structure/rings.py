@@ -3,17 +3,17 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 from scipy import sparse
 
 from gravec.arrays import Array, pattern
-from gravec.engines.structure.paths import next_ring
 from gravec.kernels import pool
 from gravec.kernels.jit import inline, kernel
 from gravec.messages import progress
 
 # How far, along each list, a warping path may stray from the path that pairs equal degrees.
 _BAND = 3
-_NODES_AT_ONCE = 128
+_WORD, _NODES_AT_ONCE = 64, 1024
 _PAIRS_AT_ONCE = 2048
 
 
@@ -48,16 +48,26 @@ class Rings:
 
 
 def degree_rings(adjacency: sparse.csr_array, layers: int) -> Rings:
-    """The rings at 0 to ``layers - 1`` hops in a symmetric matrix without loops."""
+    """The rings at 0 to ``layers - 1`` hops in a symmetric matrix without loops.
+
+    A few hops past a hub cover most of the graph, so 64 searches run as one, each in a bit of a
+    word (Then et al., "The More the Merrier: Efficient Multi-Source Graph Traversal", 2014).
+    """
     offsets, columns = pattern(adjacency)
     degrees, ranks = np.unique(np.diff(offsets), return_inverse=True)
     n = len(ranks)
     sizes, parts = np.zeros((n, layers), np.int64), {}
 
     def search(start: int, stop: int) -> None:
-        runs = np.empty(((stop - start) * min(layers * len(degrees), n), 2), np.float32)
-        used = _rings(offsets, columns, degrees, ranks, start, sizes[start:stop], runs)
-        parts[start] = runs[:used].copy()
+        words, found = np.zeros((n, 2), np.uint64), []
+        for first in range(start, stop, _WORD):
+            counts = np.zeros((min(_WORD, stop - first), layers, len(degrees)), np.int32)
+            _count_rings(offsets, columns, ranks, first, words, counts)
+            cells = np.flatnonzero(counts != 0)
+            runs = degrees[cells % len(degrees)], counts.ravel()[cells]
+            found.append(np.stack(runs, axis=1, dtype=np.float32))
+            sizes[first : first + _WORD] = np.count_nonzero(counts, axis=2)
+        parts[start] = np.concatenate(found)
         advance(stop - start)
 
     with progress("finding rings", n) as advance:
@@ -67,37 +77,52 @@ def degree_rings(adjacency: sparse.csr_array, layers: int) -> Rings:
 
 
 @kernel
-def _rings(
-    offsets: Array,
-    columns: Array,
-    degrees: Array,
-    ranks: Array,
-    first: int,
-    sizes: Array,
-    runs: Array,
-) -> int:
-    """Write the rings of the nodes from ``first`` on. A node's degree is ``degrees[rank]``."""
-    queue, seen = np.empty(len(ranks) + 1, np.int32), np.zeros(len(ranks), np.int8)
-    counts, used = np.zeros(len(degrees), np.int32), 0
-    for row in range(len(sizes)):
-        queue[0], seen[first + row] = first + row, 1
-        start, stop = 0, 1
-        for hops in range(sizes.shape[1]):
-            if hops:
-                start, stop = stop, next_ring(offsets, columns, queue, start, stop, seen)
-            highest = -1
-            for node in queue[start:stop]:
-                counts[ranks[node]] += 1
-                highest = max(highest, ranks[node])
-            for rank in range(highest + 1):
-                if counts[rank]:
-                    runs[used, 0], runs[used, 1] = degrees[rank], counts[rank]
-                    counts[rank] = 0
-                    sizes[row, hops] += 1
-                    used += 1
-        for node in queue[:stop]:
-            seen[node] = 0
-    return used
+def _count_rings(
+    offsets: Array, columns: Array, ranks: Array, first: int, words: Array, counts: Array
+) -> None:
+    """``counts[k, hops, rank]`` gets the nodes of that rank so many hops from node ``first + k``.
+
+    ``words`` is zero before and after. It holds the searches that have seen each node, and those
+    that are arriving there.
+    """
+    n, one = len(ranks), np.uint64(1)
+    ring, bits = np.empty(n + 1, np.int32), np.empty(n, np.uint64)
+    touched, size, used = np.empty(n + 1, np.int32), len(counts), 0
+    # For each rank, 64 counters side by side: word d holds binary digit d of them all.
+    digits = np.zeros((counts.shape[2], 32), np.uint64)
+    for k in range(size):
+        ring[k], words[first + k, 1] = first + k, one << np.uint64(k)
+    for hops in range(counts.shape[1]):
+        for place, node in enumerate(ring[:size]):
+            seen, new = words[node, 0], words[node, 1]
+            touched[used], bits[place] = node, new
+            used += seen == 0
+            words[node, 0], words[node, 1] = seen | new, 0
+            _increment(digits[ranks[node]], new)
+        for rank in range(len(digits)):
+            for digit in range(32):
+                word, digits[rank, digit] = digits[rank, digit], 0
+                while word:
+                    counts[trailing_zeros(word), hops, rank] += 1 << digit
+                    word &= word - one
+        leaving, size = ring[: size * (hops + 1 < counts.shape[1])].copy(), 0
+        for place, node in enumerate(leaving):
+            for other in columns[offsets[node] : offsets[node + 1]]:
+                at = np.uint32(other)
+                new, before = bits[place] & ~words[at, 0], words[at, 1]
+                ring[size], words[at, 1] = other, before | new
+                size += (before == 0) & (new != 0)
+    for node in touched[:used]:
+        words[node, 0] = 0
+
+
+@inline
+def _increment(digits: Array, carry: np.uint64) -> None:
+    """Add 1 to the counters that have a bit in ``carry``."""
+    digit = 0
+    while carry:
+        digits[digit], carry = digits[digit] ^ carry, digits[digit] & carry
+        digit += 1
 
 
 @kernel

@@ -30,7 +30,8 @@ class Struc2Vec(WindowSkipGram):
     Pick it to find nodes of similar standing, however far apart they are.
 
     Time is a search of ``layers - 1`` hops from each node, nodes · log(nodes) comparisons, and
-    DeepWalk. Memory is O(nodes · layers · (log(nodes) + distinct degrees in a ring)).
+    DeepWalk. Around hubs the searches take up to nodes · edges / 64 steps in all. Memory is
+    O(nodes · layers · (log(nodes) + distinct degrees in a ring)).
 
     Ribeiro, Saverese and Figueiredo, "struc2vec: learning node representations from structural
     identity", KDD 2017.
