@@ -124,6 +124,8 @@ def test_three_step_paths_are_the_same_through_a_hub_and_along_a_chain(directed)
     expected = a / np.maximum(a.sum(0), 1) ** 0.5 @ a.T / np.maximum(a.sum(1), 1) ** 0.5 @ a
     for rows in (np.arange(200), np.arange(250, 300)):
         np.testing.assert_allclose(paths.against_all(rows), expected[rows], rtol=1e-5)
+        some = paths.among(np.arange(1, 300, 3)).against_all(rows)
+        np.testing.assert_allclose(some, expected[rows, 1::3], rtol=1e-5)
     np.testing.assert_allclose(paths.pairs(*np.divmod(np.arange(300**2), 300)), expected.flat, 1e-5)
 
 

@@ -1,7 +1,8 @@
 """The geometries in which a pair of rows gets a score. Higher means a likelier link."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
@@ -21,7 +22,11 @@ class Geometry:
 
     def against_all(self, sources: Array) -> Array:
         """The scores of each source against every row."""
-        return self.left[sources] @ self.right.T
+        return np.dot(self.left[sources], self.right.T)  # `@` is slow on a single column.
+
+    def among(self, targets: Array) -> Self:
+        """The same scores for only these targets, which are numbered anew."""
+        return replace(self, right=self.right[targets])
 
 
 class _Distance(Geometry):

@@ -15,7 +15,7 @@ from gravec.graph import Graph
 from gravec.io.tables.names import users_and_items
 from gravec.parameters import Count, Fraction
 from gravec.tasks.scoring import metrics
-from gravec.tasks.scoring.baselines import link_baselines
+from gravec.tasks.scoring.baselines import Paths, link_baselines
 from gravec.tasks.scoring.ranking import Queries, Scorer, links, pair_matrix, type_codes
 from gravec.tasks.scoring.splits import split_edges
 from gravec.tasks.task import Scores, Task, Trial
@@ -100,6 +100,9 @@ class _RecommendTrial(Trial):
         }
 
     def _rank(self, scorer: Scorer) -> Scores:
-        ranks = self._queries.ranks(scorer)
+        queries, items = self._queries, np.flatnonzero(self._items)
+        if isinstance(scorer, Geometry | Paths):  # Users may far outnumber the items.
+            queries, scorer = queries.among(items), scorer.among(items)
+        ranks = queries.ranks(scorer)
         measure = partial(metrics.top_lists, lengths=self._top)
         return Scores(measure(ranks), self._queries.by_degree(ranks, self._known, measure))

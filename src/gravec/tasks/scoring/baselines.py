@@ -1,9 +1,9 @@
 """Link scores that need no embedding. They count edges and take no notice of weights."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
@@ -18,7 +18,7 @@ from gravec.kernels.path_sums import path_sums
 from gravec.kernels.simd import LANES
 from gravec.tasks.scoring.ranking import Scorer, links, pair_matrix
 
-_PAIRS_AT_ONCE = 4096
+_PAIRS_AT_ONCE, _ROWS_IN_CACHE = 4096, 256
 _HALF_LIFE, _SIGN_HALF_LIFE = 0.02, 0.1
 # For one source, a dense product costs this many paths of a sparse one: per entry, and per node.
 _DENSE_COST = 1 / 24, 1 / 2
@@ -46,8 +46,11 @@ class Paths:
         scores, arrays = np.empty(len(ends), np.float32), list(self._arrays())
 
         def run(start: int, stop: int) -> None:
-            path_sums(*arrays, ends[start:stop], np.zeros(n), scores[start:stop])
+            part, found = order[start:stop], np.empty(stop - start, np.float32)
+            path_sums(*arrays, ends[part], np.zeros((3, n)), found)
+            scores[part] = found
 
+        order = np.argsort(ends[:, 1])
         pool.for_ranges(run, len(ends), _PAIRS_AT_ONCE)
         return scores
 
@@ -57,13 +60,18 @@ class Paths:
         for number, step in enumerate(onward):
             paths = (step.indptr[reached.indices + 1] - step.indptr[reached.indices]).sum()
             if paths > max(len(sources), LANES) * np.dot(_DENSE_COST, (step.nnz, step.shape[0])):
-                table = np.ascontiguousarray(_dense(reached).T)
+                table = _dense(reached.T.tocsr())
                 with pool.threads(1):  # Callers share their sources out among the threads.
                     for operator in self._operators[number:]:
                         table = operator @ table
-                return np.ascontiguousarray(table.T)
+                return _transposed(table)
             reached = reached @ step
         return _dense(reached)
+
+    def among(self, targets: Array) -> Self:
+        """For ``against_all``: the scores of only these targets, which are numbered anew."""
+        last, transposed = self.last[targets], self.last_transposed[:, targets]
+        return replace(self, last=last, last_transposed=transposed, symmetric=False)
 
     @cached_property
     def _operators(self) -> list[Sparse]:
@@ -80,6 +88,14 @@ def _dense(matrix: Any) -> Array:
     """As float32. SciPy's own ``astype`` would sort the rows first, which takes far longer."""
     parts = matrix.data.astype(np.float32), matrix.indices, matrix.indptr
     return sparse.csr_array(parts, matrix.shape).toarray()
+
+
+def _transposed(table: Array) -> Array:
+    """A few rows at a time, since NumPy's own copy would leave the cache for every number."""
+    out = np.empty(table.shape[::-1], table.dtype)
+    for start in range(0, len(table), _ROWS_IN_CACHE):
+        out[:, start : start + _ROWS_IN_CACHE] = table[start : start + _ROWS_IN_CACHE].T
+    return out
 
 
 def link_baselines(graph: Graph) -> dict[str, Scorer]:

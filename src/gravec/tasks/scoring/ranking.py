@@ -1,7 +1,7 @@
 """True links set against the pairs that have none: a sample of those, or all of them."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Protocol, Self
 
 import numpy as np
@@ -110,7 +110,13 @@ class Queries:
         chosen = np.sort(rng.permutation(len(keys))[:most])
         rows = sparse.csr_array((entries.data, (query, entries.col)), (len(keys), len(types)))
         sources, wanted = np.divmod(keys[chosen], kinds)
-        return cls(sources, rows[chosen], known[sources] + rows[chosen], wanted, types)
+        own = sparse.eye_array(len(types), format="csr")[sources]
+        return cls(sources, rows[chosen], known[sources] + rows[chosen] + own, wanted, types)
+
+    def among(self, targets: Array) -> Self:
+        """The same queries, for a scorer of only these targets. They must hold every candidate."""
+        answers, known = self.answers[:, targets], self.known[:, targets]
+        return replace(self, answers=answers, known=known, types=self.types[targets])
 
     def each(self, scorer: Scorer, work: Callable[[int, Array, Array], Any]) -> list[Any]:
         """``work(query, scores of its answers, scores of all nodes)`` for each query.
@@ -119,14 +125,15 @@ class Queries:
         queries per thread.
         """
         results: list[Any] = [None] * len(self.sources)
-        barred = {kind: np.flatnonzero(self.types != kind) for kind in np.unique(self.wanted)}
+        infinity = np.float32(np.inf)
+        caps = {k: np.where(self.types == k, infinity, -infinity) for k in np.unique(self.wanted)}
 
         def run(start: int, stop: int) -> None:
             block = require_numbers(scorer.against_all(self.sources[start:stop]))
             for query, scores in enumerate(block, start):
                 true = scores[_row(self.answers, query)]
-                scores[_row(self.known, query)] = scores[self.sources[query]] = -np.inf
-                scores[barred[self.wanted[query]]] = -np.inf
+                scores[_row(self.known, query)] = -np.inf
+                np.minimum(scores, caps[self.wanted[query]], out=scores)
                 results[query] = work(query, true, scores)
 
         with pool.serial_blas():
