@@ -5,14 +5,15 @@ import pyarrow as pa
 import pytest
 
 from gravec.io import arrow
-from gravec.io.tables.coding import encode
+from gravec.io.tables import coding
 from gravec.io.tables.numbering import by_value
+from gravec.kernels import pool
 
 NUMBERS = np.random.default_rng(0).integers(30_000, size=(2, 70_000)) * 3
 
 
 def check(columns, order):
-    ids, codes = encode(*columns)
+    ids, codes = coding.encode(*columns)
     cells = [column.to_pylist() for column in columns]
     assert ids.tolist() == sorted({*cells[0], *cells[1]} - {None, ""}, key=order)
     for values, numbered in zip(cells, codes, strict=True):
@@ -42,3 +43,14 @@ def test_one_late_cell_that_is_no_plain_number_keeps_its_spelling(odd):
 @pytest.mark.parametrize("odd", [-1, 2**40, None])
 def test_one_late_integer_out_of_range(odd):
     check([pa.array([*row.tolist(), odd]) for row in NUMBERS], int)
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+@pytest.mark.parametrize("odd", ["n7", "", None, "n\0", "n" * 65])
+def test_many_texts_in_one_table_or_in_one_for_each_column(threads, odd, monkeypatch):
+    monkeypatch.setattr(coding, "_ROWS_FOR_THREADS", 0)
+    columns = [
+        pa.chunked_array([[f"n{i}" for i in row], [], [odd]], pa.string()) for row in NUMBERS
+    ]
+    with pool.threads(threads):
+        check(columns, str)

@@ -93,13 +93,25 @@ def from_matrix(
         nodes = _two_sides(nodes.ids.tolist(), range(m) if column_ids is None else column_ids)
         log.note(f"{name}: its {n:,} rows and {m:,} columns are the two sides of the graph.")
     else:
-        # A computed similarity is symmetric only up to rounding.
-        directed = bool(((abs(matrix - matrix.T) - 1e-6 * abs(matrix)).data > 0).any())
+        directed = not _is_symmetric(matrix)
         if directed and options.directed is None:
             log.note(f"{name} is not symmetric, so the graph is directed, from rows to columns.")
     entries = matrix.tocoo() if directed or two_sided else sparse.triu(matrix, format="coo")
     weights = {"weight": entries.data} if (entries.data != 1).any() else {}
     return Source.between(nodes, entries.row, entries.col + n * two_sided, weights, directed, name)
+
+
+def _is_symmetric(matrix: sparse.csr_array) -> bool:
+    """Up to rounding, which a computed similarity has. The matrix is in canonical form."""
+    mirror = matrix.tocsc()
+    return (
+        np.array_equal(matrix.indptr, mirror.indptr)
+        and np.array_equal(matrix.indices, mirror.indices)
+        and (
+            np.array_equal(matrix.data, mirror.data)
+            or np.allclose(mirror.data, matrix.data, rtol=1e-6, atol=0, equal_nan=True)
+        )
+    )
 
 
 def _two_sides(rows: Any, columns: Any) -> Graph:

@@ -3,6 +3,7 @@
 import ast
 import re
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -50,12 +51,16 @@ def read_groups(file: files.File, options: Options, log: Log) -> Table:
 def read_edgelist(file: files.File, options: Options, log: Log) -> Table:
     """What NetworkX writes by default: ``a b {'weight': 2}``."""
     lines = Lines(file, options, log, "")
+
+    @lru_cache(1024)
+    def parsed(facts: str) -> Any:
+        return ast.literal_eval("{" + re.sub(r"np\.\w+\(([^()]*)\)", r"\1", facts))
+
     for _ in lines:
-        ends, brace, facts = lines.line.partition("{")
+        ends, _, facts = lines.line.partition("{")
         try:
             source, target = ends[:-1].split(ends[-1])
-            record = ast.literal_eval(brace + re.sub(r"np\.\w+\(([^()]*)\)", r"\1", facts))
-            lines.add(**{**record, "source": source, "target": target})
+            lines.add(**{**parsed(facts), "source": source, "target": target})
         except (IndexError, SyntaxError, TypeError, ValueError):
             raise lines.error("expected a source, a target and a dict.") from None
     return lines.table()

@@ -21,6 +21,8 @@ from gravec.io.tables.numbering import by_value
 from gravec.io.tables.table import Cells, Table
 from gravec.kernels import pool
 
+_ROWS_FOR_THREADS = 2**18
+
 
 def encode(*columns: Cells) -> tuple[Array, list[Array]]:
     """The sorted distinct values of all columns, and each column as codes. Empty cells are -1."""
@@ -82,8 +84,10 @@ def sort_key(value: Hashable) -> tuple[Any, ...]:
 def _encode_arrow(columns: Sequence[arrow.Column]) -> tuple[Array, list[Array]]:
     if found := by_value(columns):
         return found
-    many = arrow.is_text(columns[0]) and _many_distinct(columns[0])
-    distinct, codes = (many and intern(columns)) or _dictionary(columns)
+    many = arrow.is_text(columns[0]) and any(map(_many_distinct, columns))
+    # A table for each column lets threads share the work, but the tables must then be merged.
+    apart = pool.count() > 1 and len(columns[0]) > _ROWS_FOR_THREADS
+    distinct, codes = (many and intern(columns, apart)) or _dictionary(columns, apart)
     order = _order(distinct)
     rank = np.full(len(distinct), -1, np.int32)
     rank[order] = np.arange(len(order), dtype=np.int32)
@@ -93,26 +97,26 @@ def _encode_arrow(columns: Sequence[arrow.Column]) -> tuple[Array, list[Array]]:
 
 
 def _many_distinct(cells: arrow.Column) -> bool:
-    return len(cells) > 2**19 and len(pc.unique(cells[: 2**13])) > 2**10
+    return len(cells) > 2**16 and len(pc.unique(cells[: 2**13])) > 2**12
 
 
-def _dictionary(columns: Sequence[arrow.Column]) -> tuple[pa.Array, list[Array]]:
-    coded: list[Any] = [None] * len(columns)
+def _dictionary(columns: Sequence[arrow.Column], apart: bool) -> tuple[pa.Array, list[Array]]:
+    if not apart:
+        chunks = [chunk for column in columns for chunk in getattr(column, "chunks", [column])]
+        coded = pc.dictionary_encode(pa.chunked_array(chunks, columns[0].type), "encode")
+        parts = coded.chunks or [pc.dictionary_encode(arrow.whole(columns[0]))]
+        codes = np.concatenate([arrow.to_numpy(part.indices) for part in parts])
+        return parts[-1].dictionary, np.split(
+            codes, np.cumsum([*map(len, columns[:-1])], dtype=int)
+        )
+    found: list[Any] = [None] * len(columns)
 
-    def encode_some(start: int, stop: int) -> None:
-        for i in range(start, stop):
-            column = columns[i] if len(columns[i]) else arrow.whole(columns[i])
-            coded[i] = pc.dictionary_encode(column, null_encoding="encode")
+    def encode_one(i: int, _: int) -> None:
+        found[i] = _dictionary([columns[i]], False)
 
-    pool.for_ranges(encode_some, len(columns), 1 if len(columns[0]) > 2**15 else len(columns))
-    chunks = [getattr(column, "chunks", [column]) for column in coded]
-    dictionaries = [parts[-1].dictionary for parts in chunks]
-    joint = pc.dictionary_encode(pa.concat_arrays(dictionaries), null_encoding="encode")
-    shared = np.split(arrow.to_numpy(joint.indices), np.cumsum([*map(len, dictionaries)]))
-    return joint.dictionary, [
-        np.concatenate([shared[i].take(arrow.to_numpy(part.indices)) for part in parts])
-        for i, parts in enumerate(chunks)
-    ]
+    pool.for_ranges(encode_one, len(columns), 1)
+    distinct, shared = _dictionary([own for own, _ in found], False)
+    return distinct, [new.take(old) for new, (_, (old,)) in zip(shared, found, strict=True)]
 
 
 def _order(values: pa.Array) -> Array:

@@ -21,8 +21,11 @@ _LONGEST = 64
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 
-def intern(columns: Sequence[arrow.Column]) -> tuple[pa.Array, list[Array]] | None:
-    """The distinct texts, empty ones aside, and the codes. None if any is null, long or has NUL."""
+def intern(columns: Sequence[arrow.Column], apart: bool) -> tuple[pa.Array, list[Array]] | None:
+    """The distinct texts, empty ones aside, and the codes. None if any is null, long or has NUL.
+
+    With ``apart`` each column has a table and a thread of its own.
+    """
     if any(column.null_count for column in columns):
         return None
     blocks = [
@@ -36,19 +39,20 @@ def intern(columns: Sequence[arrow.Column]) -> tuple[pa.Array, list[Array]] | No
     longest = max(int(np.diff(_offsets(block)).max()) for each in blocks for block in each)
     if longest > _LONGEST:
         return None
-    tables = [_Table(max(-(-longest // 8), 1)) for _ in columns]
+    tables = [_Table(max(-(-longest // 8), 1)) for _ in range(len(columns) if apart else 1)]
     codes = [np.empty(len(column), np.int32) for column in columns]
 
-    def number(i: int, _: int) -> None:
-        start = 0
-        for block in blocks[i]:
-            codes[i][start : start + len(block)] = tables[i].add_texts(block)
-            start += len(block)
+    def number(first: int, stop: int) -> None:
+        for i in range(first, stop):
+            start = 0
+            for block in blocks[i]:
+                codes[i][start : start + len(block)] = tables[first].add_texts(block)
+                start += len(block)
 
-    pool.for_ranges(number, len(columns), 1)
+    pool.for_ranges(number, len(columns), 1 if apart else len(columns))
     if any(table.saw_nul for table in tables):
         return None
-    for table, column in zip(tables[1:], codes[1:], strict=True):
+    for table, column in zip(tables[1:], codes[1:], strict=False):
         renumber(column, tables[0].add(table.keys[: table.count]))
     return tables[0].texts(), codes
 
