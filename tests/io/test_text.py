@@ -18,6 +18,7 @@ from hypothesis import strategies as st
 
 import gravec
 from gravec.errors import GravecError, InputError
+from gravec.io.tables import delimited
 from tests.io.helpers import edges_of, said
 
 CLEAN = "source,target,weight\nann,bob,1.5\nbob,Zoë,2\nZoë,dan,1200\n"
@@ -246,3 +247,11 @@ def test_arrows_threads_get_no_python_object(tmp_path, monkeypatch, comment):
     (tmp_path / "v.csv").write_text("id,d0\na,0.5\n")
     gravec.load(tmp_path / "v.csv")
     assert given == [(True, None)] * 2
+
+
+@pytest.mark.parametrize("size", [1, 5, 12])
+def test_a_file_is_the_same_in_pieces(read, monkeypatch, size):
+    monkeypatch.setattr(delimited, "_PIECE_BYTES", size)
+    assert edges_of(read(CLEAN.replace("\nbob", "\n\n\n# late\nbob") + "# end\n\n\n")) == EDGES
+    with pytest.raises(InputError, match="line 5"):
+        read(CLEAN + "dan,eve\n")

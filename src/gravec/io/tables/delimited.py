@@ -21,6 +21,8 @@ from gravec.io.tables.table import Table, distinct
 from gravec.messages import listed, plural
 
 _HEAD_LINES = 200
+_PIECE_BYTES = 2**25
+_BEFORE_A_LINE = re.compile(rb"\n.")
 
 
 class RaggedError(InputError):
@@ -112,35 +114,47 @@ def _parse(text: bytes, dialect: Dialect, titles: list[str], name: str, offset: 
         number, line, _ = next(islice(whole, row, None))
         return f"line {number} ({line[:80]!r})"
 
-    def read(threads: bool) -> list[Any]:
+    def read(piece: pa.Buffer, threads: bool) -> pa.Table:
         """Arrow's threads are given no Python object; see ``arrow.own_copy``."""
         return pacsv.read_csv(
-            arrow.own_copy(body) if threads else body,
+            arrow.own_copy(piece) if threads else piece,
             pacsv.ReadOptions(
                 column_names=titles, block_size=max(2**20, 400 * len(titles)), use_threads=threads
             ),
             pacsv.ParseOptions(
                 delimiter=dialect.delimiter,
                 quote_char=dialect.quoted and '"',
-                newlines_in_values=dialect.quoted and b'"' in text,
+                newlines_in_values=quotes,
                 invalid_row_handler=None if threads else _on_odd_line,
             ),
             pacsv.ConvertOptions(column_types=dict.fromkeys(titles, pa.string()), check_utf8=False),
-        ).columns
-
-    body, columns = _regular(text, offset, dialect), None
-    if body.size > 2**20:
-        with suppress(pa.ArrowInvalid):  # A line of another width may be only a comment.
-            columns = read(threads=True)
-    try:
-        columns = columns or (
-            read(False) if body.size > 1 else [arrow.from_texts([])] * len(titles)
         )
+
+    def parse(piece: pa.Buffer) -> pa.Table:
+        if piece.size > 2**20:
+            with suppress(pa.ArrowInvalid):  # A line of another width may be only a comment.
+                return read(piece, threads=True)
+        return read(piece, threads=False)
+
+    body, quotes = _regular(text, offset, dialect), dialect.quoted and b'"' in text
+    columns = [arrow.from_texts([])] * len(titles)
+    try:
+        if body.size > 1:
+            columns = pa.concat_tables(map(parse, [body] if quotes else _pieces(body))).columns
     except pa.ArrowInvalid as error:
         raise _ragged(text, dialect, name) or InputError(f"Cannot read {name}: {error}") from None
     named = dict(zip(titles, columns, strict=True))
     header = dialect.header is not None
     return Table(name, named, header, dialect.delimiter, locate, comments=dialect.comments)
+
+
+def _pieces(body: pa.Buffer) -> Iterator[pa.Buffer]:
+    """Runs of whole lines, so that only one at a time is copied, or parsed without threads."""
+    start, view = 0, memoryview(body)
+    while cut := _BEFORE_A_LINE.search(view, start + _PIECE_BYTES):
+        yield body[start : cut.start()]
+        start = cut.start()
+    yield body[start:]
 
 
 def _regular(text: bytes, offset: int, dialect: Dialect) -> pa.Buffer:
