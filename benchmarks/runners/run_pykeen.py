@@ -5,13 +5,18 @@ import time
 import numpy as np
 import torch
 from pykeen.evaluation import RankBasedEvaluator
-from pykeen.models import RESCAL, ComplEx, DistMult, HolE, RotatE, TransE
+from pykeen.models import KG2E, RESCAL, RGCN, ComplEx, ConvE, DistMult, HolE, RotatE, TransE
 from pykeen.training import SLCWATrainingLoop
 from pykeen.triples import CoreTriplesFactory
 
 RANKED_AT_ONCE = 1
 MODELS = {"transe": (TransE, 1), "complex": (ComplEx, 2), "rotate": (RotatE, 2)}
 MODELS |= {"distmult": (DistMult, 1), "hole": (HolE, 1), "rescal": (RESCAL, 1)}
+MODELS |= {"kg2e": (KG2E, 2), "conve": (ConvE, 1), "r-gcn": (RGCN, 1)}
+_LAYERS = {
+    ConvE: {"output_channels": 8},
+    RGCN: {"num_layers": 1, "decomposition": "bases", "decomposition_kwargs": {"num_bases": 2}},
+}
 _UNREGULARISED = {"regularizer": "no", "regularizer_kwargs": {"weight": 0}}
 
 
@@ -23,6 +28,7 @@ def _trainer(triples, method, dim, epochs, negatives, batch_size, learning_rate=
         embedding_dim=dim // floats,
         loss="crossentropy",
         random_seed=0,
+        **_LAYERS.get(kind, {}),
         **(_UNREGULARISED if kind in (ComplEx, DistMult, RESCAL) else {}),
         # The usual start of ComplEx, with unit variance, takes many epochs to forget.
         **({"entity_initializer": "xavier_uniform"} if kind is ComplEx else {}),

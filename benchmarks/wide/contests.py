@@ -22,7 +22,7 @@ from benchmarks.wide import clock, sources
 from benchmarks.wide.inputs import CLASSES
 
 EPOCHS = 10
-_CLASSIFIERS = "gcn chebnet sgc appnp gcnii graphsage gat gatv2 supergat gin"
+_CLASSIFIERS = "gcn chebnet sgc appnp gcnii graphsage gat gatv2 supergat gin deepergcn ggnn unimp"
 
 
 @dataclass(frozen=True)
@@ -151,7 +151,17 @@ def _on_nodes():
 
 def _on_triples():
     size = knowledge.SIZE | {"epochs": 2}
-    for name in "transe", "distmult", "complex", "rotate", "hole", "rescal":
+    for name in (
+        "transe",
+        "distmult",
+        "complex",
+        "rotate",
+        "hole",
+        "rescal",
+        "kg2e",
+        "conve",
+        "r-gcn",
+    ):
         theirs = _apart(knowledge.PYKEEN, "train", _triple_file, method=name, **size)
         yield name, Contest(theirs, _embed(name, **size))
 
@@ -170,6 +180,12 @@ def _on_collections():
     yield contest("random-walk-kernel", dict(kernel), whole.GRAKEL, walks)
 
 
+def _lda(given, graph):
+    model = import_module("sklearn.discriminant_analysis").LinearDiscriminantAnalysis()
+    rows, classes = graph.labels.matrix.nonzero()
+    return Here(lambda: model.fit(graph.features[rows], classes).transform(graph.features))
+
+
 def _on_features():
     """All points are landmarks, as they are in scikit-learn."""
 
@@ -186,6 +202,7 @@ def _on_features():
     wide, exact = {"n_components": 128}, {"landmarks": 10**6}
     near = wide | {"n_neighbors": 10}
     yield contest("pca", "sklearn.decomposition.PCA", scale=4, **wide)
+    yield "lda", Contest({"scikit-learn": _lda}, traits=("features",), scale=4)
     yield contest("ica", "sklearn.decomposition.FastICA", **wide)
     yield contest("sparse-pca", "sklearn.decomposition.SparsePCA", scale=1, max_iter=30, **wide)
     yield contest("kernel-pca", "sklearn.decomposition.KernelPCA", exact, kernel="rbf", **wide)

@@ -47,6 +47,27 @@ class _Gcnii(torch.nn.Module):
         return self.last(drop(x))
 
 
+def _deeper(inputs):
+    def block():
+        layer = nn.GENConv(HIDDEN, HIDDEN, learn_t=True, msg_norm=True, norm="layer")
+        return nn.DeepGCNLayer(layer, torch.nn.LayerNorm(HIDDEN), torch.nn.ReLU(), dropout=0.5)
+
+    return _between_maps(inputs, block(), block(), block())
+
+
+def _between_maps(inputs, *layers):
+    first = [(torch.nn.Dropout(), "x -> x"), nn.Linear(inputs, HIDDEN)]
+    inner = [(layer, "x, edges -> x") for layer in layers]
+    return nn.Sequential("x, edges", [*first, *inner, nn.Linear(HIDDEN, CLASSES)])
+
+
+def _unimp(inputs):
+    """Its layers, without the labels as input."""
+    inner = nn.TransformerConv(HIDDEN, HIDDEN // 2, 2, beta=True, dropout=0.5)
+    last = nn.TransformerConv(HIDDEN, CLASSES, beta=True, dropout=0.5)
+    return _Layers([nn.Linear(inputs, HIDDEN), inner, last])
+
+
 def _two(layer, **options):
     return lambda n: _Layers([layer(n, HIDDEN, **options), layer(HIDDEN, CLASSES, **options)])
 
@@ -66,6 +87,9 @@ _CLASSIFIERS = {
     "gatv2": _attending(nn.GATv2Conv),
     "supergat": _attending(nn.SuperGATConv),
     "gin": lambda inputs: nn.GIN(inputs, HIDDEN, 2, CLASSES, dropout=0.5, norm="batch"),
+    "deepergcn": _deeper,
+    "ggnn": lambda inputs: _between_maps(inputs, nn.GatedGraphConv(HIDDEN, 2)),
+    "unimp": _unimp,
 }
 
 
