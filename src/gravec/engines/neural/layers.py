@@ -1,24 +1,14 @@
 """Layers that need PyTorch alone. Importing PyG takes longer than importing PyTorch itself."""
 
 from collections.abc import Callable, Iterable, Iterator
-from types import SimpleNamespace
-from typing import Any, get_type_hints
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
-from torch_geometric import inspector
 
 from gravec.engines.neural.features import dropout
 from gravec.engines.neural.sparse import Csr
-
-
-def _evaluated(hint: Any, names: dict[str, Any]) -> Any:
-    return get_type_hints(SimpleNamespace(__annotations__={"": hint}), names)[""]
-
-
-# Every layer of PyG 2.8 reads its annotations with a private call that Python 3.15 refuses.
-inspector.eval_type = _evaluated
 
 
 class Stack(nn.Module):

@@ -3,16 +3,26 @@
 PyG forms a message for every edge and then adds them up. These form none.
 """
 
-from typing import Any
+from types import SimpleNamespace
+from typing import Any, get_type_hints
 
 import torch
 import torch_geometric.nn as pyg
 from torch import Tensor, nn
 from torch.nn import functional
+from torch_geometric import inspector
 
 from gravec.engines.neural.features import dropout, first_rows
 from gravec.engines.neural.layers import Norm
 from gravec.engines.neural.sparse import Csr
+
+
+def _evaluated(hint: Any, names: dict[str, Any]) -> Any:
+    return get_type_hints(SimpleNamespace(__annotations__={"": hint}), names)[""]
+
+
+# Every layer of PyG 2.8 reads its annotations with a private call that Python 3.15 refuses.
+inspector.eval_type = _evaluated
 
 
 class OnCsr:
