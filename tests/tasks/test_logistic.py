@@ -19,7 +19,8 @@ def test_probabilities_are_those_of_scikit_learn(form, c):
     x, truth = problem()
     ours = 1 / (1 + np.exp(-fit_logistic(form(x), truth, c).scores(form(x))))
     for label in range(truth.shape[1]):
-        exact = LogisticRegression(C=c, solver="newton-cholesky", tol=1e-10).fit(x, truth[:, label])
+        exact = LogisticRegression(alpha=1 / c, solver="newton-cholesky", tol=1e-10)
+        exact.fit(x, truth[:, label])
         np.testing.assert_allclose(ours[:, label], exact.predict_proba(x)[:, 1], atol=0.01)
 
 

@@ -23,7 +23,7 @@ def read_mtx(file: files.File, options: Options, log: Log) -> Source:
     matrices.check_declared(max(n, m), file.name)
     if entries > len(text):
         raise InputError(f"{file.name} declares {entries:,} entries, more than it has bytes.")
-    matrix = mmread(BytesIO(text))
+    matrix = mmread(BytesIO(text), spmatrix=False)
     if field == "pattern":
         matrix = matrix.tocsr().astype(bool)
     ids = [str(number + 1) for number in range(max(n, m))]
@@ -39,7 +39,7 @@ def read_mat(file: files.File, options: Options, log: Log) -> Source:
     declared = whosmat(BytesIO(file.data))
     cells = sum(math.prod(s) for _, s, kind in declared if kind not in ("sparse", "logical"))
     memory.require(8 * cells, f"Reading {file.name}", "Save the network as a sparse matrix.")
-    variables = loadmat(BytesIO(file.data), simplify_cells=True)
+    variables = loadmat(BytesIO(file.data), simplify_cells=True, spmatrix=False)
     variables = variables.get("Problem", variables)  # As SuiteSparse wraps them.
     return matrices.from_variables(files.validated(variables), file.name, options, log)
 
