@@ -2,7 +2,7 @@
 
 from gravec.registry.record import Cost, Method
 
-_SMALL_CONVE = {"batch_size": 128, "channels": 4, "dropout": 0}
+_SMALL_CONVE = {"batch_size": 64, "channels": 4, "dropout": 0}
 
 
 def _triple(target: str, summary: str, seconds: float, tables: float = 4, name: str = "") -> Method:
