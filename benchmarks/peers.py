@@ -1,4 +1,4 @@
-"""The peers that more than one suite runs."""
+"""The peers that more than one suite or test runs."""
 
 from benchmarks.harness import Tool
 
@@ -17,6 +17,7 @@ KARATECLUB = Tool(
 )
 
 GENSIM = Tool("gensim", ("gensim==4.4.0",), OLD_PYTHON)
+GRAKEL = Tool("grakel", ("grakel==0.1.11 networkx",), OLD_PYTHON)
 PECANPY = Tool("pecanpy", ("pecanpy==2.0.9 numpy<2 setuptools<80",), OLD_PYTHON)
 GRAPE = Tool("grape", ("grape==0.2.5",), OLD_PYTHON)
 # It needs Python 3.12 or later, and gensim. The NetworkX that it pins fails on NumPy 2.

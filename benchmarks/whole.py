@@ -15,14 +15,13 @@ import numpy as np
 
 import gravec
 from benchmarks import data
-from benchmarks.harness import GRAVEC, THREADS, Tool, table
-from benchmarks.peers import KARATECLUB, OLD_PYTHON
+from benchmarks.harness import GRAVEC, THREADS, table
+from benchmarks.peers import GRAKEL, KARATECLUB
 from gravec.api.resolve import estimator_for
 from gravec.graph import Categories
 from gravec.kernels import pool
 from gravec.tasks.whole.task import CrossValidation, Graphs
 
-GRAKEL = Tool("grakel", ("grakel==0.1.11 networkx",), OLD_PYTHON)
 SETS = ("MUTAG", "PROTEINS", "IMDB-BINARY")
 NETWORKS = ("gin", "diffpool", "sagpool", "patchy-san", "graphormer")
 

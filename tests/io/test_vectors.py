@@ -2,7 +2,6 @@
 
 import csv
 import json
-import subprocess
 import tempfile
 import tracemalloc
 from dataclasses import replace
@@ -21,6 +20,7 @@ from gravec import Embedding
 from gravec.errors import GravecError, InputError
 from gravec.io import check_output, files
 from gravec.io.vectors import parquet
+from tests.peers import run_in
 
 EXTENSIONS = ["parquet", "csv", "tsv", "csv.gz", "npz", "emb", "bin", "projector"]
 IDS = ["007", "7", "1e5", "NA", "Zoë", "@alice", "-5", 'a,"b"']
@@ -97,14 +97,10 @@ for extension, binary in ("emb", False), ("bin", True):
 
 
 def test_gensim_reads_ours_and_we_read_gensims(tmp_path):
-    try:
-        python = GENSIM.python()
-    except SystemExit as why:
-        pytest.skip(str(why))
     saved, extensions = embedding(), ("emb", "bin")
     for extension in extensions:
         saved.save(tmp_path / f"ours.{extension}")
-    seen = subprocess.check_output([python, "-c", COPY_WITH_GENSIM], cwd=tmp_path, text=True)
+    seen = run_in(GENSIM, COPY_WITH_GENSIM, cwd=tmp_path)
     assert seen.splitlines() == [ascii(IDS)] * 2
     for extension in extensions:
         assert np.array_equal(gravec.load(tmp_path / f"theirs.{extension}")[IDS], saved.vectors)

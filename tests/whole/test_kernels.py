@@ -3,7 +3,6 @@
 from collections import Counter
 from itertools import combinations
 
-import grakel
 import networkx as nx
 import numpy as np
 import ot
@@ -11,60 +10,52 @@ import pytest
 from scipy.spatial.distance import cdist
 
 import gravec
+from benchmarks.peers import GRAKEL
 from gravec.errors import NumericalError, ParameterError, TooLargeError
+from tests.peers import run_in
 from tests.whole.samples import assorted, labelled, weighted
 
+# GraKeL reads the files themselves. It inverts the product graph, so random walks get few graphs.
+WITH_GRAKEL = """
+import sys
+import numpy as np
+from grakel import RandomWalk, RandomWalkLabeled, ShortestPath, WeisfeilerLehman
 
-@pytest.fixture(scope="module")
-def mutag(data):
-    """MUTAG for gravec, and for GraKeL from the files themselves."""
+def load(part):
+    return np.loadtxt(f"{sys.argv[1]}/MUTAG_{part}.txt", int, delimiter=",")
 
-    def load(part):
-        return np.loadtxt(data / "MUTAG" / f"MUTAG_{part}.txt", int, delimiter=",")
-
-    owner, edges, labels = load("graph_indicator"), load("A") - 1, load("node_labels")
-    whole = np.zeros((len(owner), len(owner)))
-    whole[*edges.T] = 1
-    masks = [owner == graph for graph in np.unique(owner)]
-    theirs = [[whole[m][:, m], dict(enumerate(labels[m].tolist()))] for m in masks]
-    return gravec.read_collection(data / "MUTAG"), theirs
-
-
-PEERS = {
-    "wl-subtree": ({}, lambda: grakel.WeisfeilerLehman(n_iter=5), 188),
-    "shortest-path-kernel": ({}, grakel.ShortestPath, 188),
-    "wl-shortest-path": (
-        {},
-        lambda: grakel.WeisfeilerLehman(n_iter=2, base_graph_kernel=grakel.ShortestPath),
-        188,
-    ),
-    # GraKeL inverts the product graph, which takes minutes for all of MUTAG.
-    "random-walk-kernel": ({}, lambda: grakel.RandomWalkLabeled(method_type="baseline"), 8),
-}
+owner, edges, labels = load("graph_indicator"), load("A") - 1, load("node_labels")
+whole = np.zeros((len(owner), len(owner)))
+whole[*edges.T] = 1
+masks = [owner == graph for graph in np.unique(owner)]
+graphs = [[whole[m][:, m], dict(enumerate(labels[m].tolist()))] for m in masks]
+np.savez(
+    "grams.npz",
+    subtrees=WeisfeilerLehman(n_iter=5).fit_transform(graphs),
+    paths=ShortestPath().fit_transform(graphs),
+    wl_paths=WeisfeilerLehman(n_iter=2, base_graph_kernel=ShortestPath).fit_transform(graphs),
+    cosines=WeisfeilerLehman(n_iter=3, normalize=True).fit(graphs[:150]).transform(graphs[150:]),
+    walks=RandomWalkLabeled(method_type="baseline").fit_transform(graphs[:8]),
+    bare_walks=RandomWalk(method_type="baseline").fit_transform(graphs[:8]),
+)
+"""
 
 
-@pytest.mark.parametrize("method", PEERS)
-def test_equals_grakel_on_mutag(mutag, method):
-    (ours, theirs), (params, peer, count) = mutag, PEERS[method]
-    expected = peer().fit_transform(theirs[:count])
-    tolerance = 1e-9 * (method == "random-walk-kernel")
-    np.testing.assert_allclose(gravec.kernel(ours[:count], method, **params), expected, tolerance)
-
-
-def test_cosines_with_other_graphs_equal_grakel(mutag):
-    ours, theirs = mutag
-    expected = (
-        grakel.WeisfeilerLehman(n_iter=3, normalize=True).fit(theirs[:150]).transform(theirs[150:])
-    )
-    found = gravec.kernel(ours[150:], others=ours[:150], rounds=3, normalize=True)
-    np.testing.assert_allclose(found, expected, 1e-12)
-
-
-def test_random_walks_without_labels_equal_grakel(mutag):
-    ours, theirs = mutag
-    expected = grakel.RandomWalk(method_type="baseline").fit_transform(theirs[:8])
-    found = gravec.kernel(ours[:8], "random-walk-kernel", label_by="none")
-    np.testing.assert_allclose(found, expected, 1e-10)
+def test_equals_grakel_on_mutag(data, tmp_path):
+    run_in(GRAKEL, WITH_GRAKEL, data / "MUTAG", cwd=tmp_path)
+    mutag = gravec.read_collection(data / "MUTAG")
+    cosines = gravec.kernel(mutag[150:], others=mutag[:150], rounds=3, normalize=True)
+    ours = {
+        "subtrees": (gravec.kernel(mutag, "wl-subtree"), 0),
+        "paths": (gravec.kernel(mutag, "shortest-path-kernel"), 0),
+        "wl_paths": (gravec.kernel(mutag, "wl-shortest-path"), 0),
+        "cosines": (cosines, 1e-12),
+        "walks": (gravec.kernel(mutag[:8], "random-walk-kernel"), 1e-9),
+        "bare_walks": (gravec.kernel(mutag[:8], "random-walk-kernel", label_by="none"), 1e-10),
+    }
+    with np.load(tmp_path / "grams.npz") as theirs:
+        for name, (found, tolerance) in ours.items():
+            np.testing.assert_allclose(found, theirs[name], tolerance, err_msg=name)
 
 
 def subtrees(graph, rounds, bonds=False):
@@ -134,10 +125,16 @@ def test_graphlets_are_the_connected_induced_subgraphs(size):
     assert np.array_equal(found, expected)
 
 
-def test_graphlets_of_mutag(mutag):
+def test_graphlets_of_mutag(data):
     """It has no triangle, so each pair of a node's edges is one. GraKeL miscounts these."""
-    pairs = np.array([(links.sum(0) * (links.sum(0) - 1) / 2).sum() for links, _ in mutag[1]])
-    found = gravec.kernel(mutag[0], "graphlet-kernel", size=3, relative=False)
+    owner, edges = (
+        np.loadtxt(data / "MUTAG" / f"MUTAG_{part}.txt", int, delimiter=",") - 1
+        for part in ("graph_indicator", "A")
+    )
+    degrees = np.bincount(edges[:, 0], minlength=len(owner))
+    pairs = np.bincount(owner, degrees * (degrees - 1) / 2)
+    mutag = gravec.read_collection(data / "MUTAG")
+    found = gravec.kernel(mutag, "graphlet-kernel", size=3, relative=False)
     assert np.array_equal(found, np.outer(pairs, pairs))
 
 
