@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import product
 
 import numpy as np
@@ -14,11 +15,15 @@ from gravec.tasks.scoring.supervised import scaler
 # Beyond so many graphs, a matrix over their pairs takes too long to learn from.
 MOST_FOR_KERNELS = 4000
 STRENGTHS, INNER_FOLDS = (0.1, 1, 10, 100, 1000), 3
+# Strong fits take by far the longest, so a kernel gets no more once a fold is past its best.
+_STAGES = (0, 1, 2), (3,), (4,)
 _STEPS_PER_GRAPH = 100
 NEVER = -30.0  # The score of a class that no training graph has.
 
 # From some rows to their kernel values with the training rows.
 type View = Callable[[Array], Array]
+# From kernel values with the training rows to scores.
+type Model = Callable[[Array], Array]
 
 
 def dealt(truth: Array, folds: int, rng: np.random.Generator) -> Array:
@@ -60,25 +65,33 @@ def _linear(embedding: Embedding, train: Array, truth: Array, test: Array) -> Ar
 @pool.serial_blas()
 def _nested(embedding: Embedding, train: Array, truth: Array, test: Array) -> Array:
     views = [_centred(view, train) for view in _views(embedding, train)]
-    fold = dealt(truth, INNER_FOLDS, np.random.default_rng(0))
-    jobs = [*product(range(len(views)), range(INNER_FOLDS if len(train) > INNER_FOLDS else 0))]
-    errors = np.zeros((len(views), INNER_FOLDS, len(STRENGTHS)))
-
-    def validate(job: int, _: int) -> None:
-        matrix, out = views[jobs[job][0]][0], fold == jobs[job][1]
-        inner, outer, row = matrix[~out][:, ~out], matrix[out][:, ~out], errors[jobs[job]]
-        row[:] = np.inf
-        for k, strength in enumerate(STRENGTHS):
-            row[k] = _error(_model(inner, truth[~out], strength)(outer), truth[out], truth)
-            if k > 1 and row[k] > row[k - 1] > row[:k].min():  # Stronger fits only take longer.
-                break
-
-    pool.for_ranges(validate, len(jobs), 1)
-    total = errors.sum(axis=1)
+    total = _validated([matrix for matrix, _ in views], truth)
     best, k = np.unravel_index(total.argmin(), total.shape)
-    model = _model(views[best][0], truth, STRENGTHS[k])
+    model = _learner(views[best][0], truth)(STRENGTHS[k])
     parts = np.array_split(test, 1 + len(test) // 2**11)
     return np.vstack([model(views[best][1](rows)) for rows in parts])
+
+
+def _validated(matrices: list[Array], truth: Array) -> Array:
+    """The error of each matrix at each strength, over the inner folds. Untried ones are infinite."""
+    fold = dealt(truth, INNER_FOLDS, np.random.default_rng(0))
+    errors = np.full((len(STRENGTHS), len(matrices), INNER_FOLDS), np.inf)
+    hopeful = np.full(len(matrices), len(truth) > INNER_FOLDS)
+
+    def validate(job: int, _: int) -> None:
+        view, part = jobs[job]
+        known, out = np.flatnonzero(fold != part), fold == part
+        columns = matrices[view].take(known, axis=1)
+        learner, outer = _learner(columns[known], truth[known]), columns[out]
+        for k in stage:
+            errors[k, view, part] = _error(learner(STRENGTHS[k])(outer), truth[out], truth)
+
+    for stage in _STAGES:
+        jobs = [*product(np.flatnonzero(hopeful), range(INNER_FOLDS))]
+        pool.for_ranges(validate, len(jobs), 1)
+        *earlier, last = errors[: stage[-1] + 1]
+        hopeful &= ~((last > earlier[-1]) & (earlier[-1] > np.min(earlier, axis=0))).any(axis=1)
+    return errors.sum(axis=2).T
 
 
 def _views(embedding: Embedding, train: Array) -> Iterator[View]:
@@ -115,12 +128,21 @@ def _centred(view: View, train: Array) -> tuple[Array, View]:
     return centre(matrix), lambda rows: centre(view(rows))
 
 
-def _model(matrix: Array, truth: Array, strength: float) -> Callable[[Array], Array]:
-    """A support vector machine for classes, and kernel ridge regression for numbers."""
+def _learner(matrix: Array, truth: Array) -> Callable[[float], Model]:
+    """From a strength to a support vector machine for classes, or kernel ridge regression."""
     if truth.dtype != bool:
-        mean = truth.mean(axis=0)
-        weights = np.linalg.solve(matrix + np.eye(len(matrix)) / strength, truth - mean)
-        return lambda values: values @ weights + mean
+        return partial(_ridge, matrix, truth)
+    # LIBSVM caches the kernel in float32 but not its diagonal, and the two must agree.
+    return partial(_machine, matrix.astype(np.float32).astype(np.float64, "C"), truth)
+
+
+def _ridge(matrix: Array, truth: Array, strength: float) -> Model:
+    mean = truth.mean(axis=0)
+    weights = np.linalg.solve(matrix + np.eye(len(matrix)) / strength, truth - mean)
+    return lambda values: values @ weights + mean
+
+
+def _machine(matrix: Array, truth: Array, strength: float) -> Model:
     from sklearn.svm import SVC
 
     seen = truth.sum(axis=0) > 0
@@ -128,7 +150,7 @@ def _model(matrix: Array, truth: Array, strength: float) -> Callable[[Array], Ar
     steps = _STEPS_PER_GRAPH * len(truth)
     machine = SVC(kernel="precomputed", C=strength, tol=0.01, max_iter=steps, random_state=0)
     if seen.sum() > 1:
-        machine.fit(matrix.astype(np.float32), truth.argmax(axis=1))
+        machine.fit(matrix, truth.argmax(axis=1))
 
     def scores(values: Array) -> Array:
         found = machine.decision_function(values) if seen.sum() > 1 else np.zeros((len(values), 1))
