@@ -82,6 +82,13 @@ def test_mini_batches_take_over_when_the_full_graph_is_too_large(monkeypatch, ca
     assert "batches='neighbours'" in caplog.text
 
 
+@pytest.mark.parametrize("name", ["gat", "gatv2"])
+def test_attention_learns_from_samples_with_more_senders_than_receivers(name, monkeypatch):
+    monkeypatch.setattr(base, "_LARGEST_FULL_BATCH", 1000)
+    result = gravec.evaluate(split_graph(), name, "node", repeats=1, **QUICK)
+    assert result.metrics["accuracy"] > 0.85
+
+
 def test_labels_without_a_split_are_read_only_on_request():
     graph = graphs.with_features(graphs.communities())
     unasked = gravec.embed(graph, "gcn", **QUICK)

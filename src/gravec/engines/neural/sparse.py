@@ -222,8 +222,9 @@ class Csr:
         return _Dots.apply(self.pattern, receivers, senders)
 
     def at_receivers(self, table: Tensor) -> Tensor:
-        """For each entry, its receiver's row of ``table``."""
-        return _AtEntries.apply(self.pattern, table, False)
+        """For each entry, its receiver's row of ``table``. In a sample, receivers come first."""
+        extra = len(table) > self.shape[0]
+        return _AtEntries.apply(self.pattern, table[: self.shape[0]] if extra else table, False)
 
     def at_senders(self, table: Tensor) -> Tensor:
         return _AtEntries.apply(self.pattern, table, True)
