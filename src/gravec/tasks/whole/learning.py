@@ -73,7 +73,7 @@ def _nested(embedding: Embedding, train: Array, truth: Array, test: Array) -> Ar
 
 
 def _validated(matrices: list[Array], truth: Array) -> Array:
-    """The error of each matrix at each strength, over the inner folds. Untried ones are infinite."""
+    """The error of each matrix at each strength, over the inner folds; infinite if not tried."""
     fold = dealt(truth, INNER_FOLDS, np.random.default_rng(0))
     errors = np.full((len(STRENGTHS), len(matrices), INNER_FOLDS), np.inf)
     hopeful = np.full(len(matrices), len(truth) > INNER_FOLDS)
