@@ -89,7 +89,7 @@ def test_hgt_matches_a_loop_over_its_edges():
         close(found[node], encoder.last(layer.norms[own](gate * new + (1 - gate) * x[node])))
 
 
-@pytest.mark.parametrize("batches", ["full", "neighbours", "graphsaint"])
+@pytest.mark.parametrize("batches", ["full", "neighbours", "cluster-gcn", "graphsaint"])
 @pytest.mark.parametrize("name", ["HAN", "HGT"])
 def test_typed_networks_classify_and_take_another_graph(name, batches):
     graph = graphs.with_features(library())

@@ -139,7 +139,8 @@ class Clusters(Batcher):
 
     @cached_property
     def _sums(self) -> Array:
-        return abs(self.inputs.operator).sum(axis=1)
+        # SciPy's abs merges equal entries in place, and a typed graph needs them apart.
+        return abs(self.inputs.operator.copy()).sum(axis=1)
 
     def epoch(self, targets: Array, reach: int = 0) -> Iterator[Batch]:
         count = self.steps(targets)
