@@ -19,11 +19,8 @@ PYKEEN = Tool("pykeen", ("torch==2.13.0", "pykeen==1.11.1"))
 SIZE = {"dim": 128, "negatives": 32, "batch_size": 1024, "epochs": 5}
 # Of Adam: PyKEEN's best on wn18rr, of those tried for five epochs.
 PYKEEN_RATES = {"transe": 0.01, "complex": 0.01, "rotate": 0.03}
-# PyKEEN's TransE has the norm 1. ComplEx was tuned for five epochs on the valid part.
-VARIANTS = {
-    "transe": {"transe, norm=1": {"norm": 1}, "transe": {}},
-    "complex": {"complex": {}, "complex, tuned": {"learning_rate": 0.25, "regularization": 0.05}},
-}
+# PyKEEN's TransE has the norm 1.
+VARIANTS = {"transe": {"transe, norm=1": {"norm": 1}, "transe": {}}}
 TIMED = 100
 
 

@@ -48,7 +48,8 @@ class TripleMethod(OnTorch):
         Of row-wise Adagrad at 128 dimensions. Steps keep their length at other widths.
     regularization
         The weight of the penalty on the squared lengths of the vectors. By default it grows with
-        the square root of the number of entities, up to 40,000 of them.
+        the square root of the number of entities, up to 40,000 of them. With fewer than 10
+        ``epochs`` it is capped in the same way.
     """
 
     scorer: ClassVar[str]
@@ -108,7 +109,9 @@ class TripleMethod(OnTorch):
     def penalty(self, n_entities: int) -> float:
         if self.regularization is not None:
             return self.regularization
-        return round(self.usual_penalty * min(n_entities / 40_000, 1) ** 0.5, 4)
+        # Vectors start near zero, and against the full penalty they take many passes to grow.
+        share = min(n_entities / 40_000, self.epochs / 10 if self.epochs else 1, 1)
+        return round(self.usual_penalty * share**0.5, 4)
 
     def triples(self, graph: Graph) -> tuple[Triples, Triples]:
         """The triples to learn from, and those to validate on, which may be none."""
