@@ -1,3 +1,4 @@
+from copy import deepcopy
 from dataclasses import replace
 
 import numpy as np
@@ -9,6 +10,7 @@ from hypothesis import strategies as st
 import gravec
 from gravec.embedding.comparisons import Columnwise, Comparison, Distance
 from gravec.engines.triple import losses, products, tables
+from gravec.engines.triple.feature_maps import feature_maps
 from gravec.engines.triple.sampling import Negatives, batches
 from gravec.engines.triple.training import train_on
 from gravec.engines.triple.triples import Triples
@@ -53,7 +55,29 @@ def test_the_softmax_loss_is_cross_entropy(dtype):
     torch.testing.assert_close(*gradients)
 
 
-@pytest.mark.parametrize("name", ["complex", "rotate"])
+@pytest.mark.parametrize(("shape", "rate"), [((16, 16), 0), ((2, 1), 0), ((6, 7), 0.3)])
+def test_the_fused_feature_maps_are_those_of_torchs_layers(shape, rate):
+    torch.manual_seed(0)
+    pictures, filters = torch.randn(150, *shape) + 0.5, torch.randn(3, 9)
+    norm = torch.nn.BatchNorm2d(3)
+    for part in norm.parameters():
+        torch.nn.init.uniform_(part, -1, 1)
+    inputs, twin = (pictures.requires_grad_(), filters.requires_grad_()), deepcopy(norm)
+    ours = feature_maps(pictures, filters, norm, rate)
+    maps = torch.conv2d(pictures[:, None], filters.view(3, 1, 3, 3), padding=1)
+    whole = twin(maps).relu().flatten(2)
+    assert (ours[whole > 0] == 0).float().mean() == pytest.approx(rate, abs=0.02)
+    theirs, slopes = whole * (ours > 0) / (1 - rate), torch.randn_like(ours)
+
+    def outcome(out, layer):
+        gradients = torch.autograd.grad(out, (*inputs, *layer.parameters()), slopes)
+        return out, layer.running_mean, layer.running_var, *gradients
+
+    for found, expected in zip(outcome(ours, norm), outcome(theirs, twin), strict=True):
+        assert (found - expected).norm() < 1e-4 * expected.norm()
+
+
+@pytest.mark.parametrize("name", ["complex", "rotate", "hake"])
 @pytest.mark.parametrize(("narrow", "within"), [(False, 1e-3), (True, 0.03)])
 def test_the_fused_loss_has_the_gradients_of_autograd(name, narrow, within, monkeypatch):
     rng, method = np.random.default_rng(0), gravec.registry.find(name).load()
@@ -186,3 +210,22 @@ def test_the_adversarial_and_margin_losses_follow_their_papers():
     np.testing.assert_allclose(torch.autograd.grad(found.sum(), given[1])[0], shares * odds[:, 1:])
     expected = np.maximum(2 - true[:, None] + wrong, 0).mean(1)
     np.testing.assert_allclose(losses.hinge(*given).detach(), expected)
+
+
+def test_conve_trains_alike_with_and_without_the_fused_maps(monkeypatch):
+    method, triples = (
+        gravec.ConvE(dim=12, dropout=0),
+        random_triples(9, 9, 1, np.random.default_rng(0)),
+    )
+    model = method.model(method.entities(9), method.relations(2), triples)
+    sides = torch.randn(2, 20, 1, 13), torch.randn(2, 20, 1, 12)
+    monkeypatch.setattr("gravec.engines.triple.networks.has_bfloat16", lambda: False)
+    fused = model.queries(*sides)
+    monkeypatch.setattr("gravec.engines.triple.networks.on_cpu", lambda tensor: False)
+    torch.testing.assert_close(fused, model.queries(*sides), atol=1e-4, rtol=0)
+
+
+def test_only_a_short_run_lowers_the_default_penalty():
+    penalties = [gravec.ComplEx(epochs=epochs).penalty(50_000) for epochs in (5, 10, None)]
+    assert penalties == [0.0707, 0.1, 0.1]
+    assert gravec.ComplEx(epochs=5, regularization=0.1).penalty(50_000) == 0.1

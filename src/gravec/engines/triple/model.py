@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import reduce
+from itertools import chain
 from typing import Any
 
 import torch
@@ -48,12 +49,12 @@ class Model(nn.Module):
         ends, negatives = self.encode(batch)
         relations = self.decode(self.relations.take(batch.relations))
         sides = self.queries(ends, relations), self.formula.keys(ends), self.formula.keys(negatives)
-        kinds = [type(comparison) for comparison in self.formula.comparisons]
-        fused = self.objective.loss == "softmax" and kinds in ([Comparison], [Distance])
+        kinds = {type(comparison) for comparison in self.formula.comparisons}
+        fused = self.objective.loss == "softmax" and kinds in ({Comparison}, {Distance})
         if not (fused and on_cpu(ends)):
             return self.loss(batch, *sides)
-        settings = kinds == [Distance], self.objective.regularization
-        return FusedSoftmax.apply(*(side[0] for side in sides), batch, *settings)
+        settings = kinds == {Distance}, self.objective.regularization
+        return FusedSoftmax.apply(batch, *settings, *chain(*zip(*sides, strict=True)))
 
     def loss(self, batch: Batch, queries: Terms, keys: Terms, negatives: Terms) -> Tensor:
         formula, objective, groups = self.formula, self.objective, len(batch.negatives)

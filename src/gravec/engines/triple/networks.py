@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from gravec.arrays import Array
 from gravec.embedding.formulas import Convolution
 from gravec.engines.neural.features import dropout
+from gravec.engines.triple.feature_maps import feature_maps
 from gravec.engines.triple.model import Model
 from gravec.engines.triple.products import has_bfloat16, on_cpu
 from gravec.engines.triple.sampling import Batch
@@ -37,7 +38,6 @@ class Convolutional(Model):
         super().__init__(*parts)
         dim, self.rate = self.formula.dim, rate
         self.filters = nn.Conv2d(1, channels, 3, padding=1, bias=False)
-        self.filters.to(memory_format=torch.channels_last)
         self.projection = nn.Linear(2 * dim * channels, dim, bias=False)
         self.norms = nn.ModuleList(
             [nn.BatchNorm2d(1), nn.BatchNorm2d(channels), nn.BatchNorm1d(dim)]
@@ -47,9 +47,12 @@ class Convolutional(Model):
         vectors, rate = entities[..., :-1], self.rate * self.training
         pictures = torch.cat([vectors, relations.expand_as(vectors)], -1)
         pictures = dropout(self.norms[0](pictures.view(-1, 1, *self.formula.picture)), rate)
-        with torch.autocast("cpu", enabled=self.training and on_cpu(pictures) and has_bfloat16()):
-            maps = self.norms[1](self.filters(pictures)).relu_().permute(0, 2, 3, 1)
-            out = self.projection(dropout(maps.flatten(1), rate)).float()
+        if fused := self.training and on_cpu(pictures):
+            maps = feature_maps(pictures[:, 0], self.filters.weight.flatten(1), self.norms[1], rate)
+        else:
+            maps = dropout(self.norms[1](self.filters(pictures)).relu_(), rate)
+        with torch.autocast("cpu", enabled=fused and has_bfloat16()):
+            out = self.projection(maps.flatten(1)).float()
         out = self.norms[2](dropout(out, rate)).relu().view_as(vectors)
         return (nn.functional.pad(out, (0, 1), value=1),)
 
@@ -60,7 +63,8 @@ class Convolutional(Model):
         scale, weights["filter_bias"] = _affine(self.norms[1])
         weights["filters"] = self.filters.weight.flatten(1).T * scale
         scale, weights["projection_bias"] = _affine(self.norms[2])
-        weights["projection"] = self.projection.weight.T * scale
+        by_pixel = self.projection.weight.unflatten(1, (self.filters.out_channels, -1)).mT
+        weights["projection"] = by_pixel.flatten(1).T * scale
         entities, relations, _ = super().learned()
         return entities, relations, {name: part.cpu().numpy() for name, part in weights.items()}
 

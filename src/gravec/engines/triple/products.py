@@ -25,11 +25,10 @@ def score_table(comparison: Comparison, queries: torch.Tensor, keys: torch.Tenso
     return _MinusRoot.apply(products) if isinstance(comparison, Distance) else products
 
 
-def narrowed(left: torch.Tensor, right: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
-    """Both in bfloat16, if their product is large enough to repay the conversion."""
-    if on_cpu(left) and left.numel() * right.shape[1] >= _PRODUCTS_FOR_BFLOAT16 and has_bfloat16():
-        return left.bfloat16(), right.bfloat16()
-    return left, right
+def narrowed(left: torch.Tensor, right: torch.Tensor, *more: torch.Tensor) -> list[torch.Tensor]:
+    """All in bfloat16, if the product of the first two is large enough to repay the conversion."""
+    narrow = on_cpu(left) and left.numel() * right.shape[1] >= _PRODUCTS_FOR_BFLOAT16
+    return [part.bfloat16() if narrow and has_bfloat16() else part for part in (left, right, *more)]
 
 
 def on_cpu(tensor: torch.Tensor) -> bool:

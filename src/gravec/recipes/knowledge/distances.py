@@ -114,7 +114,7 @@ class HAKE(_Distance):
 
     The moduli, the first half of a vector, place an entity on a level of a hierarchy. The phases,
     its second half, tell apart the entities of a level. Pick it for taxonomies. It takes about
-    three times the time of ``RotatE``.
+    twice the time of ``RotatE``.
 
     Zhang, Cai, Zhang and Wang, "Learning hierarchy-aware knowledge graph embeddings for link
     prediction" (2020). Departures: inverse relations, row-wise Adagrad, shared negatives and a
