@@ -16,7 +16,7 @@ from gravec import memory, traits
 def measure(method, given, cap):
     """Megabytes by `gravec info`, by the check before a fit, and in fact; and the run."""
     model, graph = method.load()(dim=method.dim), given.graph
-    listed = method.cost.memory(graph.n_nodes, graph.adjacency.nnz, method.dim)
+    listed = method.cost.usual_memory(graph.n_nodes, graph.adjacency.nnz, method.dim)
     checked = listed if method.rows == "graphs" else model.memory(traits.suited(method, graph))
     ctypes.CDLL(None).malloc_trim(0)  # Pages that earlier fits have freed would be used unseen.
     with memory.measured() as cost:

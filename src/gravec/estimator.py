@@ -170,7 +170,7 @@ class Estimator(ABC):
             return
         size = graph.n_nodes, graph.adjacency.nnz, self.dim
         plain = [m for m in registry.methods() if not m.needs and m.preserves == "proximity"]
-        lighter = [m for m in plain if memory.fits(m.cost.memory(*size)) and m != self.method]
+        lighter = [m for m in plain if memory.fits(m.cost.usual_memory(*size)) and m != self.method]
         names = [m.name for m in sorted(lighter, key=lambda m: m.cost.seconds(*size))[:3]]
         way_out = f"These would fit: {', '.join(names)}." if names else "Try a smaller dim."
         if "disk" in self.method.promises:

@@ -127,10 +127,10 @@ def _suits(method: registry.Method, graph: Graph) -> bool:
 
 def _cost(method: registry.Method, graph: Graph, dim: int | None) -> dict[str, Any]:
     size = graph.n_nodes, graph.adjacency.nnz, dim or method.dim
-    needed = int(method.cost.memory(*size))
+    needed = int(method.cost.usual_memory(*size))
     return {
         "name": method.name,
-        "seconds": round(method.cost.seconds(*size), 2),
+        "seconds": round(method.cost.seconds(*size, graph.weighted), 2),
         "bytes": needed,
         "fits": memory.fits(needed),
         "extra": method.extra,

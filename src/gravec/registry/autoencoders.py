@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from gravec.registry.neural import network
-from gravec.registry.record import Cost, Method, Trait
+from gravec.registry.record import Cost, Method, Trait, Work
 
 
 def _network(
@@ -14,9 +14,10 @@ def _network(
     *uses: Trait,
     effort: float = 1,
     dim: int = 128,
+    step: float = 8500,
     **settings: Any,
 ) -> Method:
-    record = network(name, f"autoencoders.{target}", summary, effort=effort)
+    record = network(name, f"autoencoders.{target}", summary, effort=effort, step=(step, 0))
     tiny = {"epochs": 8, "hidden": 16, "learning_rate": 0.02, **settings}
     return replace(
         record, family="autoencoder", uses=("features", *uses), dim=dim, test_settings=tiny
@@ -45,7 +46,7 @@ METHODS = [
         "rows:SDNE",
         "An autoencoder of adjacency rows",
         "weights",
-        cost=Cost(edge_bytes=60, node_seconds=5e-4, edge_seconds=1e-5),
+        cost=Cost(edge_bytes=60, node_seconds=5e-4, edge_seconds=1e-5, work=Work(12_000)),
         epochs=5,
         hidden=(16,),
     ),
@@ -54,7 +55,7 @@ METHODS = [
         "rows:DNGR",
         "A denoising autoencoder of random surfing",
         "weights",
-        cost=Cost(edge_bytes=60, node_seconds=1e-3),
+        cost=Cost(edge_bytes=60, node_seconds=1e-3, work=Work(25_000)),
         epochs=5,
         hidden=(16,),
         num_walks=10,
@@ -72,7 +73,7 @@ METHODS = [
         "Linear denoisers of smoothed features, in closed form",
         needs=("features",),
         uses=("weights",),
-        cost=Cost(edge_bytes=60, node_seconds=5e-5, edge_seconds=1e-6),
+        cost=Cost(edge_bytes=60, node_seconds=5e-5, edge_seconds=1e-6, work=Work(6500)),
     ),
     _network(
         "dgi",
@@ -81,6 +82,7 @@ METHODS = [
         "weights",
         effort=0.5,
         dim=512,
+        step=31_000,
     ),
     _network(
         "grace",
@@ -89,8 +91,11 @@ METHODS = [
         "weights",
         effort=1.3,
         dim=256,
+        step=43_000,
     ),
-    _network("bgrl", "contrastive:BGRL", "One view predicts another", "weights", effort=2),
+    _network(
+        "bgrl", "contrastive:BGRL", "One view predicts another", "weights", effort=2, step=30_000
+    ),
     _network(
         "graph2gauss",
         "graph2gauss:Graph2Gauss",
@@ -99,6 +104,7 @@ METHODS = [
         "direction",
         effort=2,
         dim=64,
+        step=13_000,
     ),
     _shallow(
         "attention-walk",
@@ -106,7 +112,7 @@ METHODS = [
         "Skip-gram with a learned window",
         "weights",
         "direction",
-        cost=Cost(tables=8, edge_bytes=60, node_seconds=1.6e-4, edge_seconds=1e-6),
+        cost=Cost(tables=8, edge_bytes=60, node_seconds=1.6e-4, edge_seconds=1e-6, work=Work(2000)),
         epochs=25,
     ),
     _shallow(
@@ -114,7 +120,9 @@ METHODS = [
         "tables:GraphGAN",
         "A generator of neighbours against a discriminator",
         "weights",
-        cost=Cost(tables=14, edge_bytes=160, node_seconds=2.5e-4, edge_seconds=2e-6),
+        cost=Cost(
+            tables=14, edge_bytes=160, node_seconds=2.5e-4, edge_seconds=2e-6, work=Work(4000)
+        ),
         epochs=2,
         samples=4,
     ),

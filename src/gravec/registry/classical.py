@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from gravec.registry.record import Cost, Method, Trait
+from gravec.registry.record import Cost, Method, Trait, Work
 
 
 def _method(
@@ -23,7 +23,9 @@ def _method(
 
 
 _SVD = Cost(tables=7, edge_bytes=40, node_seconds=1e-5, edge_seconds=3e-7)
-_LANDMARKS = Cost(tables=3, edge_bytes=60, node_bytes=4000, node_seconds=2e-5, edge_seconds=1e-6)
+_LANDMARKS = Cost(
+    tables=3, edge_bytes=60, node_bytes=4000, node_seconds=2e-5, edge_seconds=1e-6, weighted=4
+)
 _RANK = Cost(tables=2, edge_bytes=40, node_bytes=9000, node_seconds=3e-5, edge_seconds=1e-6)
 
 METHODS = [
@@ -41,7 +43,14 @@ METHODS = [
         "kernel-pca",
         "scaling:KernelPCA",
         "Principal components in a kernel's feature space",
-        Cost(tables=5, edge_bytes=40, node_seconds=6e-5),
+        Cost(
+            tables=5,
+            edge_bytes=40,
+            node_seconds=6e-5,
+            pair_seconds=1e-7,
+            paired=3000,
+            work=Work(pair_bytes=32, most=32 * 3000**2),
+        ),
     ),
     _method("lpp", "linear:LPP", "The linear map that keeps neighbours closest", _RANK),
     replace(

@@ -31,6 +31,7 @@ METHODS = [
             "Graph convolutions in the Poincaré ball",
             "weights",
             effort=3,
+            step=(8300, 30),
         ),
         family="curved",
         dim=16,

@@ -1,6 +1,6 @@
 """Spectral, factorization and projection methods."""
 
-from gravec.registry.record import Cost, family
+from gravec.registry.record import Cost, Work, family
 
 _factor = family("factor", "thread-stable", uses=("weights",))
 _DIRECTED = ("weights", "direction")
@@ -53,7 +53,13 @@ METHODS = [
         "netsmf",
         "skipgram:NetSMF",
         "NetMF from a sparse sample of walks",
-        Cost(tables=3.5, edge_bytes=430, node_seconds=6e-5, edge_seconds=1.5e-6),
+        Cost(
+            tables=3.5,
+            edge_bytes=430,
+            node_seconds=6e-5,
+            edge_seconds=1.5e-6,
+            work=Work(pair_bytes=12, most=1.2e9),
+        ),
         "gpu",
         test_settings={"num_walks": 20},
     ),
@@ -142,14 +148,14 @@ METHODS = [
         "tadw",
         "attributed:TADW",
         "Two-step walks factorized through node features",
-        Cost(tables=5, edge_bytes=16, node_seconds=6e-6, edge_seconds=2e-8),
+        Cost(tables=5, edge_bytes=16, node_seconds=6e-6, edge_seconds=2e-8, work=Work(4800)),
         needs=("features",),
     ),
     _factor(
         "hsca",
         "attributed:HSCA",
         "TADW with linked nodes pulled together",
-        Cost(tables=7.5, edge_bytes=32, node_seconds=3e-5, edge_seconds=1e-7),
+        Cost(tables=7.5, edge_bytes=32, node_seconds=3e-5, edge_seconds=1e-7, work=Work(3400)),
         needs=("features",),
     ),
 ]

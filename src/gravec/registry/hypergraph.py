@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from gravec.registry.neural import network
-from gravec.registry.record import Cost, Method
+from gravec.registry.record import Cost, Method, Work
 
 
 def _hyper(name: str, target: str, summary: str, **more: Any) -> Method:
@@ -12,15 +12,15 @@ def _hyper(name: str, target: str, summary: str, **more: Any) -> Method:
     return Method(name, target, "hypergraph", summary, needs=("hyperedges",), **more)
 
 
-def _network(name: str, target: str, summary: str, effort: float) -> Method:
-    method = network(name, f"hypergraph.networks:{target}", summary, effort=effort)
+def _network(name: str, target: str, summary: str, effort: float, **more: Any) -> Method:
+    method = network(name, f"hypergraph.networks:{target}", summary, effort=effort, **more)
     return replace(method, family="hypergraph", needs=("hyperedges",))
 
 
-_EXPANSION: dict[str, Any] = {
-    "uses": ("features", "labels", "types"),
-    "cost": Cost(tables=8, edge_bytes=60, node_seconds=4e-5, edge_seconds=1e-6),
-}
+def _expansion(tables: float) -> dict[str, Any]:
+    cost = Cost(tables=tables, edge_bytes=80, node_seconds=4e-5, edge_seconds=1e-6)
+    return {"uses": ("features", "labels", "types"), "cost": cost}
+
 
 METHODS = [
     _hyper(
@@ -32,7 +32,13 @@ METHODS = [
         cost=Cost(tables=4, edge_bytes=60, node_seconds=6e-5, edge_seconds=2e-6),
     ),
     _network("hypergraph-nn", "HypergraphNN", "Convolutions through the hyperedges", 1),
-    _network("hypergcn", "HyperGCN", "GCN on each hyperedge's two most unlike members", 1.2),
+    _network(
+        "hypergcn",
+        "HyperGCN",
+        "GCN on each hyperedge's two most unlike members",
+        1.2,
+        step=Work(10_000),
+    ),
     _hyper(
         "dhne",
         "dhne:DHNE",
@@ -41,19 +47,19 @@ METHODS = [
         promises=("gpu",),
         extra="neural",
         dim=64,
-        cost=Cost(tables=20, edge_bytes=100, node_seconds=8e-4, edge_seconds=2e-5),
+        cost=Cost(tables=20, edge_bytes=100, node_seconds=8e-4, edge_seconds=2e-5, work=Work(8600)),
         test_settings={"epochs": 25, "hidden": 16},
     ),
     _hyper(
         "clique-expansion",
         "expansion:CliqueExpansion",
         "Any method, on weighted links between the members of each hyperedge",
-        **_EXPANSION,
+        **_expansion(10),
     ),
     _hyper(
         "star-expansion",
         "expansion:StarExpansion",
         "Any method, on links from each hyperedge to its members",
-        **_EXPANSION,
+        **_expansion(20),
     ),
 ]

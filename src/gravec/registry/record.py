@@ -29,12 +29,31 @@ _MODULES_OF_EXTRA = {"neural": ("torch", "torch_geometric", "safetensors"), "uma
 
 
 @dataclass(frozen=True)
+class Work:
+    """The bytes that an estimator's ``memory`` adds for its settings, when they are the defaults.
+
+    They stop growing at ``most``, but for the share ``beyond``.
+    """
+
+    node_bytes: float = 0
+    edge_bytes: float = 0
+    pair_bytes: float = 0
+    most: float | None = None
+    beyond: float = 0
+
+    def memory(self, nodes: int, entries: int) -> float:
+        total = self.node_bytes * nodes + self.edge_bytes * entries + self.pair_bytes * nodes**2
+        return max(min(total, self.most or total), self.beyond * total)
+
+
+@dataclass(frozen=True)
 class Cost:
     """A rough cost at default settings, as multiples of a graph's size.
 
     Memory: ``tables`` float32 arrays of nodes x dim, ``node_bytes`` more per node, ``edge_bytes``
     per stored edge and ``pair_bytes`` per pair of nodes. Time, on two cores at 128 dimensions:
-    seconds per node, per stored edge and per pair of nodes.
+    seconds per node, per stored edge and per pair of up to ``paired`` nodes. Weights multiply the
+    time by ``weighted``.
     """
 
     tables: float = 4
@@ -44,14 +63,23 @@ class Cost:
     node_seconds: float = 0
     edge_seconds: float = 0
     pair_seconds: float = 0
+    paired: int | None = None
+    weighted: float = 1
+    work: Work = Work()
+
+    def usual_memory(self, nodes: int, entries: int, dim: int) -> float:
+        """The bytes of a fit with default settings, found without importing the method."""
+        return self.memory(nodes, entries, dim) + self.work.memory(nodes, entries)
 
     def memory(self, nodes: int, entries: int, dim: int) -> float:
+        """The part to which an estimator adds what its settings take."""
         per_node = 4 * self.tables * dim + self.node_bytes
         return per_node * nodes + self.edge_bytes * entries + self.pair_bytes * nodes**2
 
-    def seconds(self, nodes: int, entries: int, dim: int) -> float:
-        work = self.node_seconds * nodes + self.edge_seconds * entries
-        return (work + self.pair_seconds * nodes**2) * max(dim, 32) / 128
+    def seconds(self, nodes: int, entries: int, dim: int, weighted: bool = False) -> float:
+        total = self.node_seconds * nodes + self.edge_seconds * entries
+        total += self.pair_seconds * min(nodes, self.paired or nodes) ** 2
+        return total * (self.weighted if weighted else 1) * max(dim, 32) / 128
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """Methods that place nodes by their structural role."""
 
-from gravec.registry.record import Cost, Method
+from gravec.registry.record import Cost, Method, Work
 
 _HOME = "gravec.recipes.roles"
 
@@ -44,6 +44,6 @@ METHODS = [
         preserves="roles",
         uses=("weights", "direction"),
         dim=16,
-        cost=Cost(tables=4, edge_bytes=80, node_seconds=4e-5, edge_seconds=1e-6),
+        cost=Cost(tables=4, edge_bytes=80, node_seconds=4e-5, edge_seconds=1e-6, work=Work(1200)),
     ),
 ]

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from gravec.registry.record import Cost, Method
+from gravec.registry.record import Cost, Method, Work
 
 
 def _timed(name: str, cls: str, summary: str, cost: Cost, **more: Any) -> Method:
@@ -57,7 +57,13 @@ METHODS = [
         "dyngem",
         "DynGEM",
         "SDNE that grows and goes on from snapshot to snapshot",
-        Cost(node_bytes=16_000, edge_bytes=120, node_seconds=1.5e-3, edge_seconds=3e-5),
+        Cost(
+            node_bytes=16_000,
+            edge_bytes=120,
+            node_seconds=1.5e-3,
+            edge_seconds=3e-5,
+            work=Work(12_000),
+        ),
         uses=("weights",),
         extra="neural",
         test_settings={"snapshots": 2, "epochs": 5, "hidden": (16,)},
@@ -84,7 +90,7 @@ METHODS = [
         "tgn",
         "TGN",
         "A memory per node and attention over its latest events",
-        Cost(tables=8, edge_bytes=200, edge_seconds=2.5e-4),
+        Cost(tables=12, edge_bytes=300, edge_seconds=2.5e-4),
         uses=("direction", "features", "edge-features"),
         extra="neural",
         test_settings={"epochs": 6, "learning_rate": 0.03},

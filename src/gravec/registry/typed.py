@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from gravec.registry.neural import network
-from gravec.registry.record import Cost, Method, Trait
+from gravec.registry.record import Cost, Method, Trait, Work
 
 _TYPED: tuple[Trait, ...] = ("types", "relations")
 
@@ -58,7 +58,12 @@ METHODS = [
     ),
     replace(
         network(
-            "han", "typed.attention:HAN", "Attention along and among metapaths", *_TYPED, effort=4
+            "han",
+            "typed.attention:HAN",
+            "Attention along and among metapaths",
+            *_TYPED,
+            effort=4,
+            step=(24_000, 130),
         ),
         family="heterogeneous",
     ),
@@ -70,6 +75,7 @@ METHODS = [
             "direction",
             *_TYPED,
             effort=4,
+            step=(16_000, 1000),
         ),
         family="heterogeneous",
     ),
@@ -79,7 +85,9 @@ METHODS = [
         "heterogeneous",
         "Deep Graph Infomax in each layer, and their consensus",
         uses=("features", *_TYPED),
-        cost=Cost(tables=24, edge_bytes=300, node_seconds=1.2e-3, edge_seconds=2e-5),
+        cost=Cost(
+            tables=24, edge_bytes=300, node_seconds=1.2e-3, edge_seconds=2e-5, work=Work(12_000)
+        ),
         test_settings={"epochs": 8},
     ),
     _plain(

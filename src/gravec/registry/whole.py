@@ -73,7 +73,7 @@ METHODS = [
         "The walks that two graphs share",
         "types",
         "weights",
-        effort=100,
+        effort=50,
     ),
     _method(
         "wasserstein-wl",

@@ -34,6 +34,16 @@ class SVD(NamedTuple):
 
 
 @pool.serial_blas()
+def svd_bytes(shape: tuple[int, ...], rank: int) -> float:
+    """The memory of ``randomized_svd``. A thin matrix has several copies in float64."""
+    width = _width(rank)
+    return 36 * shape[0] * shape[1] if min(shape) <= 2 * width else 12 * max(shape) * width
+
+
+def _width(rank: int) -> int:
+    return padded(rank + 8)
+
+
 def randomized_svd(matrix: Any, rank: int, *, iterations: int = 4, seed: int = 0) -> SVD:
     """The ``rank`` largest singular triplets of an operator, or a sparse or dense matrix.
 
@@ -43,7 +53,7 @@ def randomized_svd(matrix: Any, rank: int, *, iterations: int = 4, seed: int = 0
     """
     operator = as_operator(matrix)
     rows, columns = operator.shape
-    width = padded(rank + 8)
+    width = _width(rank)
     if min(rows, columns) <= 2 * width:
         whole = operator.toarray() if columns <= rows else operator.T.toarray().T
         left, values, right = np.linalg.svd(whole.astype(np.float64), full_matrices=False)

@@ -129,7 +129,7 @@ class HGCN(Network):
     """
 
     self_supervised: ClassVar = "links"
-    tables: ClassVar = (20, 0.2)
+    tables: ClassVar = (60, 0.2)
 
     dim: Count = 16
     hidden: Count = 16

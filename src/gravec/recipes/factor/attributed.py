@@ -9,6 +9,7 @@ from gravec.embedding import Embedding
 from gravec.engines import factor
 from gravec.engines.factor.als import inductive_factorization
 from gravec.engines.factor.series import polynomial
+from gravec.engines.factor.svd import svd_bytes
 from gravec.engines.factor.tables import normalize_rows
 from gravec.errors import InputError
 from gravec.estimator import Estimator
@@ -57,7 +58,9 @@ class TADW(Estimator):
 
     def memory(self, graph: Graph) -> float:
         beyond = min(self.feature_dim, graph.n_nodes) - 1.5 * self.dim
-        return super().memory(graph) + 12 * graph.n_nodes * max(beyond, 0)
+        solving = super().memory(graph) + 12 * graph.n_nodes * max(beyond, 0)
+        assert graph.features is not None
+        return max(solving, svd_bytes(graph.features.shape, self.feature_dim))
 
     def _embed(self, graph: Graph) -> Embedding:
         side = self._reduced(graph.features)

@@ -11,6 +11,7 @@ from gravec.engines.neural.objectives import Objective
 from gravec.engines.neural.reader import Reader
 from gravec.engines.neural.sparse import Csr
 from gravec.engines.neural.supervision import Supervised
+from gravec.graph import Graph
 from gravec.parameters import Count, Fraction, NonNegative, Positive, Rate
 from gravec.recipes.neural.base import CITATION_SETTINGS, Batches, Network
 
@@ -130,6 +131,11 @@ class APPNP(Network):
 
     layers: Count = 10
     alpha: Fraction = 0.1
+
+    def _step_bytes(self, graph: Graph) -> float:
+        """Contrast keeps two views, their projections and the scores among them."""
+        contrast = self.objective in ("auto", "contrast") and not self._supervised(graph)
+        return super()._step_bytes(graph) + contrast * (7000 + 50 * self.dim) * graph.n_nodes
 
     def _encoder(self, reader: Reader) -> nn.Module:
         first = [layers.Linear(reader.width, self.hidden), layers.Unchanged()]

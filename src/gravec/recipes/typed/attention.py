@@ -21,7 +21,7 @@ from gravec.graph.schema import Schema, types_of
 from gravec.messages import muted
 from gravec.parameters import Count, NonNegative, Positive
 from gravec.recipes.neural.attention import Headed
-from gravec.recipes.typed.common import filled, metapath_graphs
+from gravec.recipes.typed.common import filled, metapath_graphs, metapaths_for
 
 
 class _Typed(Headed):
@@ -103,6 +103,14 @@ class HAN(_Typed):
     neighbours: Count = 32
     layers: Count = 1
     patience: Count = 25
+
+    def memory(self, graph: Graph) -> float:
+        """Each node hears from its neighbours on each of its paths, however few its edges."""
+        schema = Schema(graph)
+        with muted():
+            paths = metapaths_for(schema, self.metapaths, long=False)
+        each = min(2 / len(schema.types.names), 1) * len(paths) * self.neighbours
+        return super().memory(graph) + 16 * self.heads * each * graph.n_nodes
 
     def _inputs(self, graph: Graph, reader: Reader, features: Any) -> Inputs:
         return super()._inputs(graph, reader, filled(graph, features))
