@@ -90,8 +90,8 @@ class TSNE(Reduction):
 class UMAP(Reduction):
     """UMAP by umap-learn: a layout of the fuzzy graph of nearest neighbours.
 
-    Pick it for pictures of many points. It needs ``pip install "gravec[umap]"``, whose first
-    use compiles for up to a minute. Time and memory grow about as nodes x ``n_neighbors``.
+    Pick it for pictures of many points. It needs ``pip install "gravec[umap]"``, which compiles
+    for 20 to 40 s in each process. Time and memory grow about as nodes x ``n_neighbors``.
     It runs on one thread, because the paper's optimiser does not repeat a result on more.
 
     McInnes, Healy and Melville, "UMAP: uniform manifold approximation and projection", 2018.

@@ -8,19 +8,8 @@ from torch.nn import functional
 
 from gravec.engines.neural import layers, operators, pyg_layers
 from gravec.engines.neural.reader import Reader
-from gravec.parameters import Count, NonNegative, Rate
-from gravec.recipes.neural.base import CITATION_SETTINGS, Batches, Network
-from gravec.recipes.trained import check_heads
-
-
-class Headed(Network):
-    """A network whose hidden layers are ``heads`` equal parts."""
-
-    heads: Count = 8
-
-    def check_params(self) -> None:
-        super().check_params()
-        check_heads(self)
+from gravec.parameters import NonNegative, Rate
+from gravec.recipes.neural.base import CITATION_SETTINGS, Batches, Headed
 
 
 class _Attentive(Headed):

@@ -32,7 +32,7 @@ from gravec.io import read
 from gravec.kernels.device import require_device
 from gravec.messages import note
 from gravec.parameters import Count, NonNegative, Rate, Rule
-from gravec.recipes.trained import Neural
+from gravec.recipes.trained import Neural, check_heads
 
 Batches = Literal["auto", "full", "neighbours", "fastgcn", "cluster-gcn", "graphsaint"]
 _OBJECTIVES = ("auto", "labels", *SELF_SUPERVISED)
@@ -274,3 +274,13 @@ class Network(Neural):
         """A new model whose encoder starts from this one's, with a new head and these changes."""
         start, model = self._fitted(), replace(self).set_params(**params)
         return model._fit(graph, lambda adapted: model._embed(adapted, start))
+
+
+class Headed(Network):
+    """A network whose hidden layers are ``heads`` equal parts."""
+
+    heads: Count = 8
+
+    def check_params(self) -> None:
+        super().check_params()
+        check_heads(self)

@@ -20,7 +20,7 @@ from gravec.engines.neural.supervision import Supervised, shown_labels
 from gravec.engines.neural.tensors import to_numpy
 from gravec.graph import Graph
 from gravec.parameters import Count, Fraction, Positive
-from gravec.recipes.neural.attention import Headed
+from gravec.recipes.neural.base import Headed
 from gravec.recipes.neural.readout import Readout
 
 _FOLDS = 4

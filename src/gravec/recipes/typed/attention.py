@@ -20,7 +20,7 @@ from gravec.graph import Graph
 from gravec.graph.schema import Schema, types_of
 from gravec.messages import muted
 from gravec.parameters import Count, NonNegative, Positive
-from gravec.recipes.neural.attention import Headed
+from gravec.recipes.neural.base import Headed
 from gravec.recipes.typed.common import filled, metapath_graphs, metapaths_for
 
 
