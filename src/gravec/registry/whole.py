@@ -24,6 +24,11 @@ def _network(name: str, target: str, summary: str, *uses: Trait, effort: float =
     )
 
 
+def _with_pairs(method: Method) -> Method:
+    """It keeps a count for each pair of nodes in a graph. This allows for graphs of 40 nodes."""
+    return replace(method, cost=replace(method.cost, node_bytes=4500))
+
+
 def _stable(method: Method) -> Method:
     return replace(method, promises=(*method.promises, "thread-stable"))
 
@@ -43,13 +48,15 @@ METHODS = [
     _method(
         "wl-edge", "counts:WLEdge", "Counts of the surroundings at both ends of edges", *_LABELS
     ),
-    _method(
-        "wl-shortest-path",
-        "counts:WLShortestPath",
-        "Counts of pairs of surroundings by distance",
-        *_LABELS,
-        "weights",
-        effort=8,
+    _with_pairs(
+        _method(
+            "wl-shortest-path",
+            "counts:WLShortestPath",
+            "Counts of pairs of surroundings by distance",
+            *_LABELS,
+            "weights",
+            effort=8,
+        )
     ),
     _method(
         "shortest-path-kernel",
