@@ -10,6 +10,7 @@ from gravec import memory
 from gravec.arrays import pattern, unit_rows
 from gravec.engines import factor
 from gravec.engines.factor import crowded, eigen, elimination
+from gravec.engines.factor import laplacian as smoothest
 from gravec.kernels.elimination import count_fill
 from gravec.recipes.classical import lle
 from tests import graphs
@@ -93,6 +94,13 @@ def test_values_and_smoothness_on_a_long_grid():
     np.testing.assert_allclose(4 - values, expected, rtol=1e-3, atol=1e-9)
     quotients = np.vecdot(vectors.T, (laplacian @ vectors.astype(float)).T)
     np.testing.assert_allclose(quotients, expected, rtol=1e-3, atol=1e-9)
+
+
+def test_a_long_graph_goes_straight_to_the_factors(monkeypatch):
+    monkeypatch.setattr(smoothest, "eigenpairs", None)
+    values, _ = factor.laplacian_eigenpairs(shuffled(lattice(6000)).adjacency, 5)
+    np.testing.assert_allclose(values, 1 - np.cos(np.pi * np.arange(1, 6) / 5999), rtol=1e-3)
+    assert not crowded.is_long(shuffled(lattice(20, 20, 20)).adjacency, 3)
 
 
 @pytest.mark.parametrize("count", [5, 7, 9])

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
+from scipy.sparse import csgraph
 
 from gravec.arrays import Array
 from gravec.engines.factor.eigen import Eigenpairs, block_width, eigenpairs
@@ -16,6 +17,7 @@ from gravec.engines.factor.operators import Sparse, degrees, plus_low_rank
 from gravec.engines.factor.tables import fix_signs, orthonormalize
 
 _SOLVES, _PROBES, _MOST_SHIFTS = 15, 4, 12
+_FEWEST_NODES, _RINGS_PER_WAVE = 5000, 40
 _LEAST_SHIFT = 1e-14  # As a share of the matrix's norm. Below it, float64 may lose a pivot.
 
 
@@ -31,6 +33,18 @@ def leading_eigenpairs(
     edges = Sparse(matrix, symmetric=True)
     operator = plus_low_rank(edges, *low_rank) if low_rank else edges
     return eigenpairs(operator, count, fallback=direct, **settings)
+
+
+def is_long(adjacency: Any, count: int) -> bool:
+    """Whether a large graph's depth alone shows that its ``count`` smoothest eigenvalues crowd.
+
+    Waves along d rings of a breadth-first search have eigenvalues of about (π count / d)².
+    """
+    if adjacency.shape[0] < _FEWEST_NODES:
+        return False
+    order, parents = csgraph.breadth_first_order(adjacency, 0)
+    node = order[-1]
+    return all((node := parents[node]) >= 0 for _ in range(_RINGS_PER_WAVE * count))
 
 
 def by_inversion(

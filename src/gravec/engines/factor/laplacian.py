@@ -1,12 +1,13 @@
 """The smoothest eigenvectors of a graph."""
 
+from functools import cache
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from gravec.arrays import Array, reciprocal
-from gravec.engines.factor.crowded import by_inversion
+from gravec.engines.factor.crowded import by_inversion, is_long
 from gravec.engines.factor.eigen import Eigenpairs, eigenpairs
 from gravec.engines.factor.operators import degrees, normalized_adjacency, unit_weights
 from gravec.engines.factor.tables import fix_signs, gram, transform
@@ -24,13 +25,16 @@ def laplacian_eigenpairs(
     adjacency = unit_weights(adjacency)
     degree = degrees(adjacency) + regularization
 
+    @cache
     def direct() -> Eigenpairs | None:
         scale = sparse.diags_array(reciprocal(degree, 0.5))
         matrix = scale @ adjacency @ scale
         return by_inversion(matrix, count + 1, ceiling=1, tolerance=tolerance, seed=seed)
 
     operator = normalized_adjacency(adjacency, regularization)
-    pairs = eigenpairs(
+    on_cpu = isinstance(operator.hold(np.zeros((1, 1))), np.ndarray)
+    pairs = direct() if on_cpu and is_long(adjacency, count + 1) else None
+    pairs = pairs or eigenpairs(
         operator, count + 1, floor=-1, tolerance=tolerance, fallback=direct, seed=seed
     )
     return without_constant(pairs, degree, exact=not regularization)
