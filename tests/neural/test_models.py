@@ -14,6 +14,8 @@ from torch_geometric import nn as pyg
 import gravec
 from gravec import datasets
 from gravec.engines.neural.features import SparseRows
+from gravec.engines.neural.reader import Reader
+from gravec.engines.neural.storing import stored_reader
 from gravec.errors import InputError, ParameterError
 from gravec.graph import Labels
 from gravec.recipes.neural import base
@@ -217,3 +219,14 @@ def test_a_deep_network_does_not_collapse_without_labels(data):
 
 def test_gcn_on_cora(data):
     assert gravec.evaluate(data / "cora", "gcn", "node", repeats=1).metrics["accuracy"] > 0.8
+
+
+def test_stand_in_features_spread_further_on_a_sparse_graph_and_a_model_keeps_that():
+    ring = gravec.read([(node, (node + 1) % 300) for node in range(300)])
+    clique = gravec.read([(a, b) for a in range(20) for b in range(a)])
+    (far, table), (near, _) = Reader.fit(ring, 0), Reader.fit(clique, 0)
+    assert (far.steps, near.steps) == (8, 2)
+    assert np.corrcoef(table[0], table[6])[0, 1] > 0.15 + np.corrcoef(table[0], table[150])[0, 1]
+    model = gravec.DGI(dim=8, epochs=1).fit(ring)
+    assert stored_reader(model.embedding_)[0].steps == 8
+    np.testing.assert_allclose(model.transform(ring), model.embedding_.vectors, atol=1e-5)

@@ -18,7 +18,7 @@ from gravec.graph import Graph
 from gravec.messages import note
 
 _STAND_IN_COLUMNS = 240
-_STAND_IN_STEPS = (0, 0, 1, 1, 1, 1)
+_FEWEST_STEPS, _MOST_STEPS = 2, 8
 # Soft bins of log2(1 + degree), for a node and for the mean over its neighbours.
 _DEGREE_BINS = np.arange(1, 13, 1.5)
 
@@ -39,6 +39,8 @@ class Reader:
         The labels that are an input, for an encoder that takes them.
     types, kinds
         The node types and the kinds of message, for an encoder with parameters for each.
+    steps
+        The fewest steps over which stand-in features are spread.
     """
 
     scale: Array
@@ -53,11 +55,13 @@ class Reader:
     classes: list[str] = field(default_factory=list)
     types: list[str] = field(default_factory=list)
     kinds: list[str] = field(default_factory=list)
+    steps: int = _FEWEST_STEPS
 
     @classmethod
     def fit(cls, graph: Graph, seed: int, row_norm: int = 2) -> tuple[Self, Any]:
         """A reader for graphs like this one, and this one's features."""
-        table = stand_in(graph, seed) if graph.features is None else graph.features
+        steps = _typical_distance(graph) if graph.features is None else _FEWEST_STEPS
+        table = stand_in(graph, seed, steps) if graph.features is None else graph.features
         if graph.features is not None and mostly_zero(table):
             scale, shift = column_units(table), None
         else:
@@ -82,6 +86,7 @@ class Reader:
             graph.weighted,
             graph.directed,
             row_norm,
+            steps=steps,
         )
         return reader, reader._scaled(table)
 
@@ -99,7 +104,7 @@ class Reader:
         if self.stand_in:
             if graph.features is not None:
                 note("The model was trained without node features, so it does not read these.")
-            return self._scaled(stand_in(graph, seed))
+            return self._scaled(stand_in(graph, seed, self.steps))
         if (table := graph.features) is None:
             raise InputError("The model was trained on node features; pass `features=`.")
         if self.names is not None and graph.feature_names is not None:
@@ -179,16 +184,29 @@ class Reader:
         return arrays, vars(self) | dict.fromkeys(arrays)
 
 
-def stand_in(graph: Graph, seed: int) -> Array:
+def _typical_distance(graph: Graph) -> int:
+    """The steps between two nodes of a random graph as large and as dense, within bounds.
+
+    Rows that are spread less far say nothing of a node's region, and further they blur it.
+    """
+    degrees = np.diff(ties_of(graph).indptr)
+    linked = max(np.count_nonzero(degrees), 1)
+    distance = np.log(linked) / np.log(max(degrees.sum() / linked, 2))
+    return int(np.clip(round(distance), _FEWEST_STEPS, _MOST_STEPS))
+
+
+def stand_in(graph: Graph, seed: int, steps: int) -> Array:
     """Features for a graph that has none: where a node lies, and its degree and its neighbours'.
 
-    The first are random rows, hashed from the ids and spread over two to five steps. So the
-    nodes of a grown graph keep about the features that they had, and any graph has some.
+    The first are random rows, hashed from the ids and spread over ``steps`` to about twice as
+    many. So the nodes of a grown graph keep about the features that they had, and any graph
+    has some.
     """
     ties = ties_of(graph)
     step, degrees = factor.transition(ties), factor.degrees(ties)
     random = keyed_table(id_keys(graph.ids, seed), _STAND_IN_COLUMNS, reciprocal(degrees, 0.5))
-    position = normalize_rows(factor.polynomial_filter(step, random, _STAND_IN_STEPS))
+    weights = [0] * steps + [1] * max(steps, 4)
+    position = normalize_rows(factor.polynomial_filter(step, random, weights))
     size = np.log2(1 + np.diff(ties.indptr))
     bins = np.exp(-(((size[:, None] - _DEGREE_BINS) / 1.5) ** 2)).astype(np.float32) / 4
     return np.hstack([position, bins, step @ bins])

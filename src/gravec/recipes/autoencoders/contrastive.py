@@ -19,8 +19,7 @@ class DGI(SelfTaught):
     """Deep Graph Infomax: vectors that tell a real neighbourhood from one of shuffled features.
 
     It keeps what neighbours' features have in common. Pick it for a graph with features and few
-    labels or none; on stand-in features it is weak. A step takes time
-    ``O((feature entries + edges) · dim)``.
+    labels or none. A step takes time ``O((feature entries + edges) · dim)``.
 
     Veličković et al. 2019. Departures: training has a fixed length, where the paper stops when the
     training loss stalls. Except in the preset ``"paper"``, dropout and weight decay are on, and

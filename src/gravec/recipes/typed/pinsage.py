@@ -68,7 +68,7 @@ class PinSage(Network):
     neighbours: Count = 20
     num_walks: Count = 50
     walk_length: Several = 3
-    margin: Positive = 0.1
+    margin: Positive = 0.5
     pool: Count = 16
     dropout: Rate = 0
     weight_decay: NonNegative = 0
