@@ -1,4 +1,4 @@
-"""Message-passing networks: ``python -m benchmarks.neural [published] [speed] [all] [large]``."""
+"""Message-passing networks: ``python -m benchmarks.neural [PART]...``."""
 
 import argparse
 import time
@@ -21,6 +21,7 @@ PUBLISHED = {
     "gatv2": (0.821, 0.700),
     "chebnet": (0.790, 0.698),
     "graphsage": (0.801, 0.662),
+    "dgi": (0.823, 0.718),
 }
 EPOCHS = {"cora": 200, "coauthor-cs": 40}
 
@@ -44,12 +45,16 @@ def accuracy(network, method, repeats=1, **settings):
     return result.metrics["accuracy"]
 
 
-def published(methods):
+def published(methods, repeats=5, **settings):
     row = table("Method", "cora", "Published", "citeseer", "Published")
     graphs = [graph("cora"), graph("citeseer")]
-    for method in methods or PUBLISHED:
-        ours = (accuracy(each, method, 5) for each in graphs)
+    for method in methods or [name for name in PUBLISHED if name != "dgi"]:
+        ours = (accuracy(each, method, repeats, **settings) for each in graphs)
         row(method, *(cell for pair in zip(ours, PUBLISHED[method], strict=True) for cell in pair))
+
+
+def presets(methods):
+    published(methods or ("gcn", "gat", "gcnii", "dgi"), 1, preset="paper")
 
 
 def every(methods):
@@ -60,14 +65,14 @@ def every(methods):
         row(method, accuracy(cora, method), accuracy(cora, plain))
 
 
-def pyg_run(method, network, epochs):
+def pyg_run(method, network, epochs, seed=0):
     """The model and loop of PyG's examples at our widths: seconds and the test accuracy."""
     import torch
     from torch.nn import functional
     from torch_geometric import nn, transforms
 
-    torch.manual_seed(0)
-    torch.set_num_threads(THREADS)
+    torch.manual_seed(seed)
+    torch.set_num_threads(min(THREADS, torch.get_num_threads()))
     found = transforms.NormalizeFeatures()(network.to_pyg())
     x, edges, y = found.x, found.edge_index, torch.tensor(network.labels.matrix.indices).long()
     masks = {name: torch.tensor(mask) for name, mask in network.split.items()}
@@ -133,6 +138,14 @@ def speed(methods):
             row(name, method, *times, f"{theirs / ours:.1f}x", accuracy(network, embedding), right)
 
 
+def seeds(methods):
+    """On cora one seed's accuracy moves by two points, so this is the mean of five."""
+    row, cora, epochs = table("Method on cora", "Accuracy", "PyG"), graph("cora"), EPOCHS["cora"]
+    for method in methods or ("graphsage",):
+        theirs = np.mean([pyg_run(method, cora, epochs, seed)[1] for seed in range(5)])
+        row(method, accuracy(cora, method, 5, epochs=epochs, patience=epochs), theirs)
+
+
 def large(methods):
     row = table("Method on com-dblp", "Seconds", "Peak GB")
     for method in methods or ("graphsage",):
@@ -153,4 +166,5 @@ def run_parts(parts, description):
 
 
 if __name__ == "__main__":
-    run_parts({"published": published, "speed": speed, "all": every, "large": large}, __doc__)
+    parts = {part.__name__: part for part in (published, presets, speed, seeds, large)}
+    run_parts(parts | {"all": every}, __doc__)

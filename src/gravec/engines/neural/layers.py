@@ -45,6 +45,7 @@ class UnitRows(Stack):
     """A ``Stack`` and then ``dense``, with an output whose rows have length 1."""
 
     last = None  # So no layer gives the scores of classes.
+    gain = 4.0  # On rows of length 1, a head's scores would take many steps to grow apart.
 
     def __init__(self, layers: Iterable[nn.Module], rate: float, *dense: nn.Module) -> None:
         super().__init__(layers, rate)

@@ -68,7 +68,7 @@ class Supervised(Objective):
     """
 
     shown = _decay = centre = 0.0
-    spread = 1.0
+    spread = _gain = 1.0
     _spared: Sequence[Tensor] = ()
 
     def __init__(
@@ -96,10 +96,11 @@ class Supervised(Objective):
 
         Where the encoder names its ``last`` layer, the first columns of that are the scores, as
         in the papers: a learned head on top costs up to three points with few labels. The other
-        columns keep their random weights, and so hold a projection of the hidden layer.
+        columns keep their random weights, and so hold a projection of the hidden layer. An
+        encoder's ``gain`` multiplies the scores.
         """
         last, count = getattr(encoder, "last", None), self.head.out_features
-        self._decay, spared = decay * self.scarcity, []
+        self._decay, self._gain, spared = decay * self.scarcity, getattr(encoder, "gain", 1.0), []
         if last is not None and count <= self.head.in_features:
             nn.init.eye_(self.head.requires_grad_(False).weight)
             nn.init.zeros_(self.head.bias)
@@ -141,7 +142,7 @@ class Supervised(Objective):
 
     def _compare(self, vectors: Tensor, rows: Array) -> tuple[Tensor, Any]:
         """The loss of each row, and the share that are right where that has a meaning."""
-        scores = self.head(vectors)
+        scores = self._gain * self.head(vectors)
         truth = tensor(as_dense(self.truth[rows]), vectors.device)
         if self.kind == "amount":
             return (scores - truth).square().sum(1), 0
@@ -152,4 +153,4 @@ class Supervised(Objective):
         return functional.cross_entropy(scores, truth, reduction="none"), right
 
     def linear_map(self) -> Array:
-        return as_matrix(self.head, self.centre, self.spread)
+        return as_matrix(self.head, self.centre, self._gain * self.spread)
