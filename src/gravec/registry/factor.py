@@ -56,7 +56,7 @@ METHODS = [
         Cost(
             tables=3.5,
             edge_bytes=430,
-            node_seconds=6e-5,
+            node_seconds=1e-4,
             edge_seconds=1.5e-6,
             work=Work(pair_bytes=12, most=1.2e9),
         ),

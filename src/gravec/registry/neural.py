@@ -20,7 +20,9 @@ def network(
     ``step`` is the bytes of a full batch per node and per edge. Past 1 GB, mini-batches take over.
     """
     per_node, per_edge = 5e-4 * effort, 5e-6 * (edge_effort or effort)
-    work = step if isinstance(step, Work) else Work(*step, most=2**30, beyond=0.2)
+    work = (
+        step if isinstance(step, Work) else Work(*step, most=2**30, beyond=0.4 if step[1] else 0.2)
+    )
     return Method(
         name,
         f"gravec.recipes.{target}",

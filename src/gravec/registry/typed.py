@@ -63,7 +63,7 @@ METHODS = [
             "Attention along and among metapaths",
             *_TYPED,
             effort=4,
-            step=(24_000, 130),
+            step=(24_000, 400),
         ),
         family="heterogeneous",
     ),

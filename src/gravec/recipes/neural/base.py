@@ -145,7 +145,9 @@ class Network(Neural):
         return replace(self, objective="labels" if task == "node" else self.self_supervised)
 
     def memory(self, graph: Graph) -> float:
+        # After mini-batches the whole graph passes once, with a layer's tables for all its edges.
         inference = self._step_bytes(graph) / (2 * self.layers + 1)
+        inference += 2.5 * self.tables[1] * self.hidden * graph.adjacency.nnz
         return super().memory(graph) + (self._step_bytes(graph) if self._full(graph) else inference)
 
     def _step_bytes(self, graph: Graph) -> float:

@@ -94,7 +94,7 @@ class HAN(_Typed):
     Embedding(4 x 8, han)
     """
 
-    tables: ClassVar = (16, 0.5)
+    tables: ClassVar = (16, 1.5)
     presets: ClassVar = {
         "paper": {"dim": 64, "dropout": 0.6, "learning_rate": 0.005, "patience": 100}
     }
