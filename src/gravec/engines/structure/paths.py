@@ -92,4 +92,4 @@ def _sweep(offsets: Array, columns: Array, queue: Array) -> int:
             neighbours += other != node and kept[other] == 1
         kept[node] = neighbours > 1
         junctions[rings[place]] += neighbours > 2
-    return junctions.max()
+    return int(junctions.max())

@@ -103,7 +103,8 @@ def _count_rings(
             for digit in range(32):
                 word, digits[rank, digit] = digits[rank, digit], 0
                 while word:
-                    counts[trailing_zeros(word), hops, rank] += 1 << digit
+                    search: int = trailing_zeros(word)  # type: ignore[call-arg]
+                    counts[search, hops, rank] += 1 << digit
                     word &= word - one
         leaving, size = ring[: size * (hops + 1 < counts.shape[1])].copy(), 0
         for place, node in enumerate(leaving):
