@@ -190,7 +190,7 @@ def _typical_distance(graph: Graph) -> int:
     Rows that are spread less far say nothing of a node's region, and further they blur it.
     """
     degrees = np.diff(ties_of(graph).indptr)
-    linked = max(np.count_nonzero(degrees), 1)
+    linked = max(int(np.count_nonzero(degrees)), 1)
     distance = np.log(linked) / np.log(max(degrees.sum() / linked, 2))
     return int(np.clip(round(distance), _FEWEST_STEPS, _MOST_STEPS))
 
