@@ -5,7 +5,7 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 from torch import nn
 
-from gravec.engines.neural import batchers, layers, operators, pyg_layers
+from gravec.engines.neural import batchers, layers, operators
 from gravec.engines.neural.batches import Inputs
 from gravec.engines.neural.reader import Reader
 from gravec.graph import Graph
@@ -43,6 +43,8 @@ class GraphSAGE(Network):
         return operators.mean(ties)
 
     def _encoder(self, reader: Reader) -> nn.Module:
+        from gravec.engines.neural import pyg_layers  # The others here do without PyG.
+
         layer = pyg_layers.Sage if self.aggregator == "mean" else pyg_layers.PooledSage
         return layers.UnitRows([layer(*pair) for pair in self._widths(reader.width)], self.dropout)
 
