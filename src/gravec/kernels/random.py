@@ -42,4 +42,4 @@ def below(seed: int, index: int, n: int) -> np.int64:
     x = np.uint32(np.uint32(x ^ (x >> np.uint32(16))) * np.uint32(0x21F0AAAD))
     x = np.uint32(np.uint32(x ^ (x >> np.uint32(15))) * np.uint32(0x735A2D97))
     x = np.uint32(x ^ (x >> np.uint32(15)))
-    return np.int64(np.uint64(x) * np.uint64(np.uint32(n)) >> np.uint64(32))
+    return int(np.int64(np.uint64(x) * np.uint64(np.uint32(n)) >> np.uint64(32)))

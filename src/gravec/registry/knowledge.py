@@ -1,8 +1,9 @@
 """Methods for knowledge graphs."""
 
-from gravec.registry.record import Cost, Method
+from gravec.registry.record import Cost, Method, Work
 
 _SMALL_CONVE = {"batch_size": 64, "channels": 4, "dropout": 0}
+_WORK = {"networks:ConvE": Work(edge_bytes=2900, most=122e6)}
 
 
 def _triple(target: str, summary: str, seconds: float, tables: float = 4, name: str = "") -> Method:
@@ -15,7 +16,9 @@ def _triple(target: str, summary: str, seconds: float, tables: float = 4, name: 
         uses=("weights", "direction"),
         promises=("gpu",) if target.startswith("networks") else ("gpu", "ray"),
         extra="neural",
-        cost=Cost(tables=tables, edge_bytes=160, edge_seconds=seconds),
+        cost=Cost(
+            tables=tables, edge_bytes=160, edge_seconds=seconds, work=_WORK.get(target, Work())
+        ),
         test_settings={"epochs": 8, "batch_size": 512}
         | (_SMALL_CONVE if "ConvE" in target else {}),
     )

@@ -6,6 +6,7 @@ from gravec.engines.triple.model import Model
 from gravec.engines.triple.networks import Convolutional, Neighbourhoods
 from gravec.engines.triple.tables import Table
 from gravec.engines.triple.triples import Triples
+from gravec.graph import Graph
 from gravec.parameters import Count, Rate
 from gravec.recipes.knowledge.base import TripleMethod, gentleness
 from gravec.recipes.knowledge.bilinear import DistMult
@@ -42,6 +43,13 @@ class ConvE(TripleMethod):
 
     channels: Count = 8
     dropout: Rate = 0.1
+
+    def memory(self, graph: Graph) -> float:
+        """A step keeps each question's feature maps and scores, and their gradients."""
+        questions = 2 * min(self.plan(max(graph.n_edges, 1)).batch_size, graph.n_edges)
+        maps, scores = 2 * self.dim * self.channels, min(self.negatives, graph.n_nodes)
+        step = questions * (3 * maps + 8 * scores) + 4 * maps * self.dim
+        return super().memory(graph) + 4.0 * step
 
     def entities(self, count: int) -> Table:
         return Table(1e-3 * torch.randn(count, self.dim + 1), pace=self.pace * gentleness(count))
