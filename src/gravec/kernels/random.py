@@ -32,7 +32,7 @@ def uniform(seed: int, index: int) -> float:
 
 
 @inline
-def below(seed: int, index: int, n: int) -> np.int64:
+def below(seed: int, index: int, n: int) -> int:
     """A whole number under ``n``, itself under 2**32, from a hash that repeats after 2**32 indices.
 
     AVX2 vectorises its 32-bit products, and not the 64-bit ones of ``uniform``. The seed must
