@@ -172,7 +172,7 @@ def _learn(
     centres = _four(t.rows, centre, stride, last)
     for j in range(0, count, 4):
         others = _four(t.rows, first + j, 1, first + count - 1)
-        simd.store(t.terms, 4 * j, scores(o.table, width, centres, others))
+        scores(o.table, width, centres, others, t.terms, 4 * j)
     for j in range(0, count, 4):
         error, surprise = logistic((shift - simd.load(t.terms, 4 * j, loss)) * sign)
         weight = simd.load(t.weights, 4 * j, loss)

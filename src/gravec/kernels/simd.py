@@ -10,7 +10,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
+from llvmlite import binding, ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
@@ -19,6 +19,8 @@ from gravec.arrays import Array
 from gravec.kernels.jit import intrinsic
 
 LANES = 16
+# AVX-512's registers hold 32 vectors of ``LANES``. Those of AVX2 and NEON hold 8.
+MANY_REGISTERS = bool(binding.get_host_cpu_features().get("avx512f"))
 # Adding this to a small float32 rounds it to a whole number, held in the sum's lowest bits.
 ROUNDER = 1.5 * 2**23
 _F32, _I32 = ir.FloatType(), ir.IntType(32)

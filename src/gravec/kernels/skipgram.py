@@ -2,7 +2,7 @@
 
 A task is a few sequences. In the first phase of a round, each task sums its gradient against the
 frozen table, into one slot per row that it touches. In the second, the rows are shared out among
-the threads, and each row takes the steps of its slots in task order.
+the threads, and each row takes the steps of its slots in task order. ``tiles`` has the arithmetic.
 """
 
 from typing import NamedTuple

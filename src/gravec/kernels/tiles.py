@@ -11,6 +11,7 @@ from gravec.arrays import Array
 from gravec.kernels.jit import inline
 from gravec.kernels.simd import (
     LANES,
+    MANY_REGISTERS,
     ROUNDER,
     float_with_bits,
     fma,
@@ -42,8 +43,7 @@ def _fma_four(a: Any, b: Any, c: Any) -> Any:
 
 
 @inline
-def scores(table: Array, width: int, centres: Four, others: Four) -> Any:
-    """The 16 inner products of four centres and four other rows, in the order of ``terms``."""
+def _sixteen_scores(table: Array, width: int, centres: Four, others: Four) -> Any:
     zero = zeros(LANES)
     s0 = s1 = s2 = s3 = zero, zero, zero, zero
     for k in range(0, width, LANES):
@@ -51,6 +51,30 @@ def scores(table: Array, width: int, centres: Four, others: Four) -> Any:
         s0, s1 = _fma_four(z, c[0], s0), _fma_four(z, c[1], s1)
         s2, s3 = _fma_four(z, c[2], s2), _fma_four(z, c[3], s3)
     return totals(s0 + s1 + s2 + s3)
+
+
+@inline
+def _eight_scores(table: Array, width: int, centres: Four, first: int, second: int) -> Any:
+    zero = zeros(8)
+    s0 = s1 = zero, zero, zero, zero
+    for k in range(0, width, 8):
+        z = _four(table, centres, k, zero)
+        s0 = _fma_four(z, load(table, first + k, zero), s0)
+        s1 = _fma_four(z, load(table, second + k, zero), s1)
+    return totals(s0 + s1)
+
+
+@inline
+def scores(table: Array, width: int, centres: Four, others: Four, terms: Array, at: int) -> None:
+    """Write the 16 inner products of four centres and four other rows to ``terms``, from ``at``.
+
+    Sums that do not fit the registers take three times as long.
+    """
+    if MANY_REGISTERS:
+        store(terms, at, _sixteen_scores(table, width, centres, others))
+    else:
+        store(terms, at, _eight_scores(table, width, centres, others[0], others[1]))
+        store(terms, at + 8, _eight_scores(table, width, centres, others[2], others[3]))
 
 
 @inline
@@ -120,7 +144,11 @@ def spread(
 ) -> None:
     """For each pair, add ``term`` times either row to the gradient of the other."""
     shared = table, gradient, centres, centre_slots, rows, slots, first, count, terms
-    for k in range(0, width - LANES, 2 * LANES):
-        _spread_columns(*shared, k, zeros(32))
-    if width & LANES:
-        _spread_columns(*shared, width - LANES, zeros(LANES))
+    if MANY_REGISTERS:
+        for k in range(0, width - LANES, 2 * LANES):
+            _spread_columns(*shared, k, zeros(32))
+        if width & LANES:
+            _spread_columns(*shared, width - LANES, zeros(LANES))
+    else:
+        for k in range(0, width, LANES):
+            _spread_columns(*shared, k, zeros(LANES))
