@@ -8,6 +8,7 @@ import torch_geometric.nn as pyg
 from scipy import sparse
 
 import gravec
+import gravec.engines.neural.pyg_layers  # It mends PyG's reading of annotations.
 from gravec.engines.neural.features import SparseRows
 from gravec.errors import ParameterError
 from tests import graphs

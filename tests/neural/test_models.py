@@ -12,6 +12,7 @@ from scipy import sparse
 from torch_geometric import nn as pyg
 
 import gravec
+import gravec.engines.neural.pyg_layers  # It mends PyG's reading of annotations.
 from gravec import datasets
 from gravec.engines.neural.features import SparseRows
 from gravec.engines.neural.reader import Reader

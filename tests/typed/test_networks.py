@@ -11,6 +11,7 @@ from torch.nn import functional
 from torch_geometric.nn import LightGCN, SignedConv
 
 import gravec
+import gravec.engines.neural.pyg_layers  # It mends PyG's reading of annotations.
 from gravec.engines import factor
 from gravec.engines.neural.autoencoder import RowAutoencoder
 from gravec.engines.neural.pairs import Rivals, inner_products

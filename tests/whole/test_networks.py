@@ -9,6 +9,7 @@ import torch
 import torch_geometric.nn as pyg
 
 import gravec
+import gravec.engines.neural.pyg_layers  # It mends PyG's reading of annotations.
 from gravec.engines.neural import layer_sums
 from gravec.engines.neural.packs import reader_for
 from gravec.engines.whole.batch import Batch
