@@ -151,7 +151,7 @@ def second_order(
 
         failing = live & ~accepted & (failures >= _PATIENCE)
         if anywhere(failing):
-            scan = failing & (failures >= _PATIENCE + (degree >> 4))
+            scan = failing & (failures >= (degree >> 4) + _PATIENCE)
             goal = tl.full([BLOCK], float("inf"), tl.float64)
             for _ in tl.static_range(2):
                 picked, total = _scan(
@@ -160,7 +160,7 @@ def second_order(
                 )  # fmt: skip
                 goal = uniform(random, 4) * total
             x, accepted = tl.where(scan, picked, x), accepted | scan
-            doubt = failing & ~scan & (failures == _PATIENCE + t_degree)
+            doubt = failing & ~scan & (failures == t_degree + _PATIENCE)
             common = _have_common_neighbour(indices, t, t_start, t_degree, start, degree, doubt)
             may_share = (doubt & common) | (~doubt & may_share)
 
