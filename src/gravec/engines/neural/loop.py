@@ -39,11 +39,6 @@ def session(seed: int, device: str) -> Iterator[None]:
             torch.set_default_dtype(dtype)
 
 
-def adam(parameters: Iterable[Any], learning_rate: float, weight_decay: float = 0) -> Any:
-    """Adam with an L2 penalty, over parameters or groups of them."""
-    return torch.optim.Adam(parameters, learning_rate, weight_decay=weight_decay, fused=True)
-
-
 def train(
     model: nn.Module,
     losses: Callable[[int], Iterable[Tensor]],

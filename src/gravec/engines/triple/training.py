@@ -9,7 +9,8 @@ from torch import Tensor
 
 from gravec.arrays import Array
 from gravec.embedding.relational import Relational
-from gravec.engines.neural.loop import adam, train
+from gravec.engines.neural.adam import Adam
+from gravec.engines.neural.loop import train
 from gravec.engines.triple.model import Model
 from gravec.engines.triple.ranking import Known, filtered_ranks
 from gravec.engines.triple.sampling import Negatives, batches
@@ -46,7 +47,7 @@ class _Steps:
 
     def __init__(self, model: Model) -> None:
         self.model, self.rate, layers = model, 0.0, list(model.parameters())
-        self.layers = adam(layers, 0) if layers else None
+        self.layers = Adam(layers, 0) if layers else None
 
     def step(self) -> None:
         self.model.entities.step(self.rate)
