@@ -75,7 +75,9 @@ def table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
 
     lines = [[text(cell) for cell in row] for row in (header, *rows) if row]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
+    return "\n".join(
+        "  ".join(map(str.ljust, line, widths, strict=True)).rstrip() for line in lines
+    )
 
 
 def plural(count: SupportsInt, noun: str) -> str:

@@ -3,7 +3,6 @@
 import math
 import re
 import shlex
-import types
 from ast import literal_eval
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, fields
@@ -123,7 +122,7 @@ def parse_value(text: str) -> Any:
         return words[text.lower()]
     try:
         return literal_eval(text)
-    except (ValueError, SyntaxError):
+    except ValueError, SyntaxError:
         return [parse_value(part.strip()) for part in text.split(",")] if "," in text else text
 
 
@@ -153,7 +152,7 @@ def _accepts(hint: Any, value: Any) -> bool:
         return _accepts(args[0], value) and args[1].holds(value)
     if origin is Literal:
         return isinstance(value, str | Integral) and value in args
-    if origin in (Union, types.UnionType):
+    if origin is Union:
         return any(_accepts(arg, value) for arg in args)
     if origin in (tuple, Sequence):
         items = value.tolist() if hasattr(value, "tolist") else value
@@ -173,7 +172,7 @@ def _describe(hint: Any) -> str:
         return args[1].wording
     if origin is Literal:
         return " or ".join(map(repr, args))
-    if origin in (Union, types.UnionType):
+    if origin is Union:
         return " or ".join(map(_describe, args))
     if origin in (tuple, Sequence):
         return f"a list in which each item is {_describe(args[0])}"

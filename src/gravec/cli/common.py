@@ -97,7 +97,7 @@ def refuse_overwrite(output: Path, *inputs: Any) -> None:
             raise ParameterError(f"{output} is an input. Choose another name for the output.")
 
 
-def save(embedding: "Embedding", output: Path) -> None:
+def save(embedding: Embedding, output: Path) -> None:
     embedding.save(output)
     note(f"Wrote {len(embedding):,} vectors of {embedding.dim} dimensions to {output}.")
 

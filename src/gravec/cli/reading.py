@@ -72,7 +72,7 @@ class Reader:
         built_in = gravec.datasets.BUILT_IN
         return built_in[name]() if name in built_in and not Path(name).exists() else name
 
-    def __call__(self, name: str) -> "Graph":
+    def __call__(self, name: str) -> Graph:
         return gravec.read(self.graph_or_collection(name))
 
     def graph_or_collection(self, name: str, *methods: Any) -> Any:

@@ -63,7 +63,7 @@ class Index:
             self._faiss.nprobe = self._probes
             return self._faiss.search(self._points(rows), self._spare * max(k, 10))[1]
 
-    def calibrate(self, scores_of: Callable[[Array, "Index | None"], Array]) -> float:
+    def calibrate(self, scores_of: Callable[[Array, Index | None], Array]) -> float:
         """Widen the search until it finds enough of a sample's true neighbours; give the share."""
         sample = self._shuffled[-_SAMPLE:]
         lowest = scores_of(sample, None)[:, -1:]

@@ -36,11 +36,8 @@ def original(function: Any) -> Any:
 @contextmanager
 def replaced(stand_ins: Mapping[Any, Callable[..., Any]]) -> Iterator[None]:
     """For this block and this thread, call each value in the place of its key."""
-    token = _stand_ins.set({**(_stand_ins.get() or {}), **stand_ins})
-    try:
+    with _stand_ins.set({**(_stand_ins.get() or {}), **stand_ins}):
         yield
-    finally:
-        _stand_ins.reset(token)
 
 
 @replaceable

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from gravec.graph.core import Graph
 
 
-def to_networkx(graph: "Graph") -> Any:
+def to_networkx(graph: Graph) -> Any:
     import networkx as nx
 
     edges, ids = graph.edge_list(), graph.ids
@@ -36,7 +36,7 @@ def _records(columns: dict[str, Any], count: int) -> list[dict[str, Any]]:
     return records
 
 
-def to_pyg(graph: "Graph") -> Any:
+def to_pyg(graph: Graph) -> Any:
     pyg = import_extra("torch_geometric.data", "neural", "to_pyg")
     import torch
 

@@ -36,7 +36,7 @@ class Labels:
         """The number that each class stands for, if no row has more than one and all are finite."""
         try:
             amounts = self.classes.astype(np.float64)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             return None
         single = np.diff(self.matrix.indptr).max() == 1
         return amounts if single and np.isfinite(amounts).all() else None

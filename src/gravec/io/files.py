@@ -89,7 +89,7 @@ def read_bytes(path: str | PathLike[str]) -> bytes:
     return load(path).data
 
 
-def blocks(path: Path, whole_lines: bool) -> Generator[bytes, None, None]:
+def blocks(path: Path, whole_lines: bool) -> Generator[bytes]:
     """A file's unpacked content, a few megabytes at a time."""
     with path.open("rb") as file, _unpacking(file, str(path))[0] as stream:
         while block := stream.read(_SMALL_BLOCK):
@@ -198,7 +198,7 @@ def parsing(name: str, what: str) -> Iterator[None]:
     """Turn whatever a library raises on a bad file into one clear error."""
     try:
         yield
-    except (GravecError, PermissionError, ImportError):
+    except GravecError, PermissionError, ImportError:
         raise
     except Exception as error:
         cause = str(error).strip().rstrip(".")[:300] or type(error).__name__

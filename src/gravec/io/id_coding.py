@@ -63,7 +63,7 @@ def as_column(values: Array) -> pa.Array | None:
         )
     try:
         column = pa.array(items)
-    except (pa.ArrowException, OverflowError):
+    except pa.ArrowException, OverflowError:
         return None
     return column if column.to_pylist() == items else None
 

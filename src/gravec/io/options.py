@@ -65,7 +65,7 @@ class Options:
         if given := self.given(*names):
             raise ParameterError(f"{' and '.join(given)} cannot apply to {subject}.")
 
-    def but(self, **changes: Any) -> "Options":
+    def but(self, **changes: Any) -> Options:
         return replace(self, **changes)
 
     def given(self, *names: str) -> dict[str, Any]:

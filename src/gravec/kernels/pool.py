@@ -38,11 +38,11 @@ if hasattr(os, "register_at_fork"):
 
 def cpus() -> int:
     """The CPUs that this process may use, by its affinity and its container's quota."""
-    return _cpus(len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else 0)
+    return _cpus(os.process_cpu_count())
 
 
 @cache
-def _cpus(affinity: int) -> int:
+def _cpus(affinity: int | None) -> int:
     """The quota is read from files, so only once for each size of the affinity."""
     from joblib import cpu_count
 
@@ -61,12 +61,8 @@ def count() -> int:
 @contextmanager
 def threads(n_jobs: int | None) -> Iterator[None]:
     """Run the block on ``n_jobs`` threads, BLAS included. None or -1 keeps the current count."""
-    token = _limit.set(count() if n_jobs in (None, -1) else n_jobs)
-    try:
-        with _blas_limit(min(count(), cpus())):
-            yield
-    finally:
-        _limit.reset(token)
+    with _limit.set(count() if n_jobs in (None, -1) else n_jobs), _blas_limit(min(count(), cpus())):
+        yield
 
 
 @cache

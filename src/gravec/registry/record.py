@@ -142,7 +142,7 @@ class Method:
     def takes(self, trait: Trait) -> bool:
         return trait in self.needs or trait in self.uses
 
-    def load(self) -> "type[Estimator]":
+    def load(self) -> type[Estimator]:
         """Import the estimator class."""
         module = self.target.partition(":")[0]
         home = import_extra(module, self.extra, self.name) if self.extra else import_module(module)

@@ -43,5 +43,5 @@ def task_among(names: Collection[str], name: str) -> str:
     raise ParameterError(f"There is no task {name!r}.{hint} The tasks: {', '.join(names)}.")
 
 
-def find_task(name: str) -> "type[Task]":
+def find_task(name: str) -> type[Task]:
     return resolve_name(f"{__name__}.{TASKS[task_among(TASKS, name)]}")

@@ -47,7 +47,7 @@ class Runs:
         spread = self.spread[metric]
         return number(self.means[metric]) + ("" if spread is None else f" ±{number(spread)}")
 
-    def lead(self, other: "Runs", metric: str) -> int:
+    def lead(self, other: Runs, metric: str) -> int:
         """1 if these runs are better beyond the noise, -1 if worse, and else 0.
 
         The noise is twice the standard error of the differences on the same splits.

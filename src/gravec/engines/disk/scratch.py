@@ -51,7 +51,7 @@ class Scratch:
         return flat[: math.prod(shape)].reshape(shape)
 
     @contextmanager
-    def piles(self, lists: Iterable[list[Array]]) -> Iterator["Piles"]:
+    def piles(self, lists: Iterable[list[Array]]) -> Iterator[Piles]:
         with tempfile.TemporaryFile(dir=self.folder) as file:
             with self._filling(file):
                 piles = Piles(file, lists)

@@ -49,7 +49,7 @@ class _Bands(Seating):
     band: int
 
     @classmethod
-    def of(cls, n: int, parts: int, row_bytes: int, seed: int) -> "_Bands":
+    def of(cls, n: int, parts: int, row_bytes: int, seed: int) -> _Bands:
         band = max(min(n // (parts * _FEWEST_BANDS), _BAND_BYTES // row_bytes), 1)
         band = 2 ** int(math.log2(band))  # Writing a part of a page would have to read it first.
         number, within = np.divmod(np.arange(n, dtype=np.int32), band)

@@ -26,7 +26,7 @@ class Operator(ABC):
 
     @property
     @abstractmethod
-    def T(self) -> "Operator":
+    def T(self) -> Operator:
         """The transposed map."""
 
     @abstractmethod
@@ -93,7 +93,7 @@ class Sparse(Operator):
         self._cuts = np.searchsorted(work, marks).tolist()
 
     @cached_property
-    def T(self) -> "Sparse":
+    def T(self) -> Sparse:
         return self if self.symmetric else Sparse(self.matrix.T)
 
     @replaceable
@@ -177,7 +177,7 @@ class Implicit(Operator):
         self.shape, self._forward, self._backward = shape, forward, backward or forward
 
     @property
-    def T(self) -> "Implicit":
+    def T(self) -> Implicit:
         return Implicit(self.shape[::-1], self._backward, self._forward)
 
     def apply(

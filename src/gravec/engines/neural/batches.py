@@ -51,7 +51,7 @@ class Inputs:
         return self.operator.shape[0]
 
     @cached_property
-    def whole(self) -> "Batch":
+    def whole(self) -> Batch:
         nodes = np.arange(len(self))
         x = feature_rows(self.features, self.device)
         return Batch(self, nodes, nodes, x, Csr.of(self.operator, self.device, self.edge_features))
@@ -76,7 +76,7 @@ class Inputs:
         submatrix(self.structure, rows, columns, self.scratch, (starts, found, entries))
         return Part(starts, found[: starts[-1]], entries[: starts[-1]], (len(rows), len(columns)))
 
-    def batch(self, nodes: Array, rows: Array, parts: Any, weights: Array | None = None) -> "Batch":
+    def batch(self, nodes: Array, rows: Array, parts: Any, weights: Array | None = None) -> Batch:
         """``parts`` is one square ``Part``, or a list with one for each layer."""
         links = self._links(parts) if isinstance(parts, Part) else [*map(self._links, parts)]
         x = feature_rows(self.features[nodes], self.device)

@@ -24,7 +24,7 @@ class SparseRows(Tensor):
     matrix: Csr
 
     @classmethod
-    def of(cls, matrix: Csr) -> "SparseRows":
+    def of(cls, matrix: Csr) -> SparseRows:
         rows = matrix.values.new_zeros(()).expand(matrix.shape).as_subclass(cls)
         rows.matrix = matrix
         return rows
@@ -34,7 +34,7 @@ class SparseRows(Tensor):
         place = matrix.pattern.rows, matrix.pattern.columns
         return matrix.values.new_zeros(matrix.shape).index_put(place, matrix.values)
 
-    def first(self, count: int) -> "SparseRows":
+    def first(self, count: int) -> SparseRows:
         pattern = self.matrix.pattern
         end, shape = pattern.indptr[count], (count, pattern.shape[1])
         top = Pattern(pattern.indptr[: count + 1], pattern.indices[:end], shape, pattern.device)

@@ -42,7 +42,7 @@ class LayerSums:
 
 class _Sums(torch.autograd.Function):
     @staticmethod
-    def forward(context: Any, stack: list["_Layer"], x: Array, own: Array, *_: Tensor) -> Tensor:
+    def forward(context: Any, stack: list[_Layer], x: Array, own: Array, *_: Tensor) -> Tensor:
         context.stack, sums = stack, [own]
         for layer in stack:
             pooled, x = layer.forward(x, layer is stack[0], layer is stack[-1])

@@ -28,7 +28,7 @@ class Pattern:
     indices: Array
     shape: tuple[int, int]
     device: Any
-    _repeats: dict[int, "Pattern"] = field(default_factory=dict)
+    _repeats: dict[int, Pattern] = field(default_factory=dict)
 
     @cached_property
     def starts(self) -> Tensor:
@@ -44,14 +44,14 @@ class Pattern:
         return tensor(rows, self.device, np.int64)
 
     @cached_property
-    def transposed(self) -> tuple["Pattern", Tensor]:
+    def transposed(self) -> tuple[Pattern, Tensor]:
         """The pattern of the transpose, and which entry here each of its entries is."""
         entries = np.arange(len(self.indices))
         other = sparse.csr_array((entries, self.indices, self.indptr), self.shape).tocsc()
         pattern = Pattern(other.indptr, other.indices, self.shape[::-1], self.device)
         return pattern, tensor(other.data, self.device, np.int64)
 
-    def repeated(self, copies: int) -> "Pattern":
+    def repeated(self, copies: int) -> Pattern:
         """This pattern ``copies`` times along a diagonal."""
         if copies > 1 and copies not in self._repeats:
             (rows, columns), copy = self.shape, np.arange(copies)[:, None]

@@ -35,7 +35,7 @@ class Sharded(NDArrayOperatorsMixin):
         """A new block for each group of row numbers."""
         return regroup(self.cluster, self.blocks, ranges(self.cluster, len(self)), groups)
 
-    def __getitem__(self, key: Any) -> "Sharded":
+    def __getitem__(self, key: Any) -> Sharded:
         rows, columns = key if isinstance(key, tuple) else (key, slice(None))
         table = self
         if columns != slice(None):
@@ -101,7 +101,7 @@ class Sharded(NDArrayOperatorsMixin):
 
         return map_rows(self.cluster, call, *(args[i] for i in places))
 
-    def copy(self) -> "Sharded":
+    def copy(self) -> Sharded:
         return Sharded(self.cluster, self.blocks, self.shape)  # Blocks never change.
 
     def any(self, axis: int) -> Array:

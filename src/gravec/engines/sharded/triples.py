@@ -41,7 +41,7 @@ class Shard(NamedTuple):
 class Recipe(NamedTuple):
     """A method, and the pace of each table, which may depend on the whole table's length."""
 
-    method: "TripleMethod"
+    method: TripleMethod
     paces: tuple[float, float]
 
     def model(self, entities: Shard, relations: Shard, triples: Any = None) -> Model:
@@ -52,7 +52,7 @@ class Recipe(NamedTuple):
 
 
 def learn(
-    cluster: Cluster, method: "TripleMethod", n: int, train: Triples, valid: Triples
+    cluster: Cluster, method: TripleMethod, n: int, train: Triples, valid: Triples
 ) -> tuple[Any, dict[str, Any]]:
     """As ``TripleMethod._learn``, with the entities ``Sharded``."""
     if len(valid):
@@ -109,7 +109,7 @@ def _copy(shard: Shard) -> Shard:
     return Shard(*map(np.copy, shard))
 
 
-def _new_shard(method: "TripleMethod", seed: int, degrees: Array) -> Shard:
+def _new_shard(method: TripleMethod, seed: int, degrees: Array) -> Shard:
     with session(seed, "cpu"):
         return _shard(method.entities(len(degrees)), degrees)
 

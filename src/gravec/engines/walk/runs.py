@@ -28,7 +28,7 @@ class Run(ABC):
 
     batch: int
 
-    def __init__(self, trainer: "Trainer", corpus: Corpus, table: Array) -> None:
+    def __init__(self, trainer: Trainer, corpus: Corpus, table: Array) -> None:
         n, noise = len(corpus.noise), corpus.noise
         kinds = np.array(corpus.kinds or (0, n), np.int64)
         self.trainer, self.corpus = trainer, corpus
@@ -66,7 +66,7 @@ class Run(ABC):
 
 
 class CpuRun(Run):
-    def __init__(self, trainer: "Trainer", corpus: Corpus, table: Array) -> None:
+    def __init__(self, trainer: Trainer, corpus: Corpus, table: Array) -> None:
         super().__init__(trainer, corpus, table)
         tasks, task_size, width = self.tasks, self.task_size, table.shape[1]
         workers = min(pool.count(), tasks)
@@ -90,7 +90,7 @@ class CpuRun(Run):
 
 
 @replaceable
-def new_run(trainer: "Trainer", corpus: Corpus, table: Array) -> Run:
+def new_run(trainer: Trainer, corpus: Corpus, table: Array) -> Run:
     return CpuRun(trainer, corpus, table)
 
 

@@ -61,7 +61,7 @@ def read_edgelist(file: files.File, options: Options, log: Log) -> Table:
         try:
             source, target = ends[:-1].split(ends[-1])
             lines.add(**{**parsed(facts), "source": source, "target": target})
-        except (IndexError, SyntaxError, TypeError, ValueError):
+        except IndexError, SyntaxError, TypeError, ValueError:
             raise lines.error("expected a source, a target and a dict.") from None
     return lines.table()
 

@@ -137,7 +137,7 @@ def _pandas_cells(cells: Any) -> Any:
     try:
         if cells.dtype != object or all(type(cell) is str for cell in cells[:100]):
             return pa.array(cells, from_pandas=True)
-    except (pa.ArrowException, TypeError):
+    except pa.ArrowException, TypeError:
         pass
     return cells.to_numpy(object, copy=True, na_value=None)
 

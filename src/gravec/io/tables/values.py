@@ -170,5 +170,5 @@ def _number(value: Any, text: str | None, mark: str) -> float:
         value = re.sub(r"[ '.]" if mark == "," else r"[ ',]", "", text).replace(",", ".")
     try:
         return float(value)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return np.nan

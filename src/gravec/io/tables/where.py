@@ -50,7 +50,7 @@ class Condition:
             return self._holds(ast.parse(_TOKEN.sub(self._python, text).strip(), mode="eval").body)
         except ParameterError:
             raise
-        except (SyntaxError, ValueError, TypeError, KeyError, RecursionError, MemoryError):
+        except SyntaxError, ValueError, TypeError, KeyError, RecursionError, MemoryError:
             raise ParameterError(
                 f"Cannot understand where={text!r}. Compare columns with values, as in "
                 "\"score >= 700 and relation in ('pp', 'pd')\". Put text in quotes, and a "
@@ -78,7 +78,8 @@ class Condition:
         if not isinstance(node, ast.Compare):
             raise SyntaxError
         sides = node.left, *node.comparators
-        return reduce(operator.and_, map(self._compare, sides, node.ops, sides[1:]))
+        tests = map(self._compare, sides[:-1], node.ops, sides[1:], strict=True)
+        return reduce(operator.and_, tests)
 
     def _compare(self, left: ast.expr, op: ast.cmpop, right: ast.expr) -> Array:
         if isinstance(op, ast.In | ast.NotIn):

@@ -108,7 +108,7 @@ def read_table(path: Path, delimiter: str) -> Embedding:
         return _plain_table(_text(path), delimiter)
     except InputError:
         raise
-    except (csv.Error, ValueError):
+    except csv.Error, ValueError:
         name, options, log = str(path), Options(), Log()
         text = as_text(files.read_bytes(path), name, options, log)
         table = read_delimited(text, name, options, log, ids=())

@@ -234,5 +234,5 @@ def holds_vectors(path: str) -> bool:
     """Whether this is a Parquet file that gravec wrote."""
     try:
         return b"gravec" in (pq.read_schema(Path(path).expanduser()).metadata or {})
-    except (OSError, pa.ArrowException):
+    except OSError, pa.ArrowException:
         return False

@@ -68,7 +68,7 @@ class TwoViews(SelfTaught):
             raise ParameterError("drop_edges and drop_features each take two rates, one per view.")
 
     def _damages(self) -> list[Damage]:
-        return list(map(Damage, self.drop_edges, self.drop_features))
+        return list(map(Damage, self.drop_edges, self.drop_features, strict=True))
 
 
 class GRACE(TwoViews):

@@ -144,7 +144,7 @@ class APPNP(Network):
 
 
 class _Deep(nn.Module):
-    def __init__(self, inputs: int, net: "GCNII") -> None:
+    def __init__(self, inputs: int, net: GCNII) -> None:
         from gravec.engines.neural.pyg_layers import InitialResidual  # GCN does without PyG.
 
         super().__init__()

@@ -37,7 +37,7 @@ class _ComplexChebyshev(layers.Chebyshev):
 
 
 class _Unwound(nn.Module):
-    def __init__(self, net: "MagNet", reader: Reader) -> None:
+    def __init__(self, net: MagNet, reader: Reader) -> None:
         super().__init__()
         widths, self.rate = [reader.width] + [net.hidden] * (net.layers - 1), net.dropout
         self.layers = nn.ModuleList(_ComplexChebyshev(w, net.hidden, net.terms) for w in widths)

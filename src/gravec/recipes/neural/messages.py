@@ -50,7 +50,7 @@ class GIN(Readout):
 
 
 class _PreActivated(nn.Module):
-    def __init__(self, net: "DeeperGCN", reader: Reader) -> None:
+    def __init__(self, net: DeeperGCN, reader: Reader) -> None:
         super().__init__()
         width, self.rate = net.hidden, net.dropout
         self.first, self.last = nn.Linear(reader.width, width), nn.Linear(width, net.dim)
@@ -104,7 +104,7 @@ class DeeperGCN(Readout):
 class _Recurrent(nn.Module):
     """``layers`` steps of ``h <- GRU(h, Σ A(e) h_j)`` with the same weights."""
 
-    def __init__(self, net: "_Gated", reader: Reader, edges: nn.Module, terms: int) -> None:
+    def __init__(self, net: _Gated, reader: Reader, edges: nn.Module, terms: int) -> None:
         super().__init__()
         self.steps, self.rate, self.edges = net.layers, net.dropout, edges
         self.first, self.last = nn.Linear(reader.width, net.hidden), nn.Linear(net.hidden, net.dim)
@@ -211,7 +211,7 @@ class _Largest(nn.Module):
 
 
 class _Dense(nn.Module):
-    def __init__(self, net: "LGCN", reader: Reader) -> None:
+    def __init__(self, net: LGCN, reader: Reader) -> None:
         super().__init__()
         widths, self.rate = [net.hidden + 8 * depth for depth in range(net.layers + 1)], net.dropout
         self.first = layers.Convolution(reader.width, net.hidden)

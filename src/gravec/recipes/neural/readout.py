@@ -29,7 +29,7 @@ _FOR_NODES = ("batches", "fan_outs", "encoder")
 
 
 class _Pooled(nn.Module):
-    def __init__(self, net: "Readout", reader: Reader) -> None:
+    def __init__(self, net: Readout, reader: Reader) -> None:
         super().__init__()
         self.kind, self.width = net.readout, (width := net.hidden)
         self.fused: LayerSums | None = None

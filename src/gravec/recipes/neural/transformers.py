@@ -61,7 +61,7 @@ class _Block(nn.Module):
 
 
 class _Positioned(nn.Module):
-    def __init__(self, net: "GraphTransformer", reader: Reader) -> None:
+    def __init__(self, net: GraphTransformer, reader: Reader) -> None:
         super().__init__()
         edges, width, self.rate = net._reads_edges(reader), net.hidden, net.dropout
         self.first, self.last = nn.Linear(reader.width, width), nn.Linear(width, net.dim)
@@ -127,7 +127,7 @@ class GraphTransformer(Headed, Readout):
 
 
 class _Informed(nn.Module):
-    def __init__(self, net: "UniMP", reader: Reader) -> None:
+    def __init__(self, net: UniMP, reader: Reader) -> None:
         super().__init__()
         self.rate, self.first = net.dropout, nn.Linear(reader.width, net.hidden)
         self.labels = nn.Linear(max(len(reader.classes), 1), net.hidden, bias=False)

@@ -35,7 +35,7 @@ class _Means(nn.Module):
 
 
 class _Coarsening(nn.Module):
-    def __init__(self, net: "DiffPool", reader: Reader) -> None:
+    def __init__(self, net: DiffPool, reader: Reader) -> None:
         super().__init__()
         wide = net.hidden * net.layers
         self.embed, self.assign = (_Means(reader.width, net.hidden, net.layers) for _ in range(2))
@@ -95,7 +95,7 @@ class DiffPool(GraphNetwork):
 class _Selecting(nn.Module):
     """Dropped nodes stay in the tables with a mask of 0, so the links need no rebuilding."""
 
-    def __init__(self, net: "SAGPool", reader: Reader) -> None:
+    def __init__(self, net: SAGPool, reader: Reader) -> None:
         super().__init__()
         widths, self.ratio = [reader.width, *[net.hidden] * (net.layers - 1)], net.ratio
         self.maps = nn.ModuleList(nn.Linear(width, net.hidden) for width in widths)

@@ -24,7 +24,7 @@ _FARTHEST, _HIGHEST_DEGREE = 20, 64
 
 
 class _Patches(nn.Module):
-    def __init__(self, net: "PatchySAN", reader: Reader, width: int) -> None:
+    def __init__(self, net: PatchySAN, reader: Reader, width: int) -> None:
         super().__init__()
         self.shape, span = (width, net.field), min(_SECOND_SPAN, width)
         self.first = nn.Linear(net.field * reader.width, _FIRST_CHANNELS)
@@ -100,7 +100,7 @@ class _Attention(nn.Module):
 
 
 class _Biased(nn.Module):
-    def __init__(self, net: "Graphormer", reader: Reader) -> None:
+    def __init__(self, net: Graphormer, reader: Reader) -> None:
         super().__init__()
         width, described = net.hidden, reader.relations or reader.edge_columns
         self.first, self.degrees = (

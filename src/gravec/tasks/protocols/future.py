@@ -35,7 +35,7 @@ class Future(Task):
     train_share: Fraction = 0.85
     queries: Count = 2000
 
-    def trial(self, graph: Graph, rng: np.random.Generator) -> "FutureTrial":
+    def trial(self, graph: Graph, rng: np.random.Generator) -> FutureTrial:
         return FutureTrial(self, graph, rng)
 
 

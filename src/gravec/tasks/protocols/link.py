@@ -59,7 +59,7 @@ class Link(Task):
     queries: Count = 2000
     operator: Operator | None = None
 
-    def trial(self, graph: Graph, rng: np.random.Generator) -> "LinkTrial":
+    def trial(self, graph: Graph, rng: np.random.Generator) -> LinkTrial:
         return LinkTrial(self, graph, rng)
 
 

@@ -41,7 +41,7 @@ class Triple(Task):
     train_share: Fraction = 0.9
     queries: Count = 25_000
 
-    def trial(self, graph: Graph, rng: np.random.Generator) -> "TripleTrial":
+    def trial(self, graph: Graph, rng: np.random.Generator) -> TripleTrial:
         return TripleTrial(self, graph, rng)
 
 

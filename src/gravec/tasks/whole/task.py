@@ -48,10 +48,10 @@ class Graphs(Task):
     train_share: Fraction | None = None
     regression: bool | None = None
 
-    def trial(self, graph: Any, rng: np.random.Generator) -> "Fold":
+    def trial(self, graph: Any, rng: np.random.Generator) -> Fold:
         return self.split(Problem.of(graph, self.regression), rng)[0]
 
-    def split(self, problem: "Problem", rng: np.random.Generator) -> list["Fold"]:
+    def split(self, problem: Problem, rng: np.random.Generator) -> list[Fold]:
         """Every fold of one round of cross-validation."""
         rows = np.flatnonzero(problem.graphs.labelled)
         if len(rows) < _FEWEST_LABELLED:
@@ -78,7 +78,7 @@ class Problem:
     shared: tuple[Subject, Embedding, list[float]] | None = field(default=None, init=False)
 
     @classmethod
-    def of(cls, graphs: Collection, regression: bool | None) -> "Problem":
+    def of(cls, graphs: Collection, regression: bool | None) -> Problem:
         if not graphs.labelled.any() and not (regression and graphs.targets is not None):
             raise InputError("The graphs have no labels to predict; pass `labels=` (--labels).")
         if regression and graphs.labels is not None:
