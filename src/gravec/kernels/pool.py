@@ -134,3 +134,14 @@ def for_ranges(work: Callable[[int, int], object], total: int, grain: int) -> No
                 pass
 
     run(drain, min(count(), -(-total // grain)))
+
+
+def map_ranges[T](work: Callable[[int, int], T], total: int, grain: int) -> list[T]:
+    """As ``for_ranges``, and return what ``work`` gives for each range, in order."""
+    results: dict[int, T] = {}
+
+    def keep(start: int, stop: int) -> None:
+        results[start] = work(start, stop)
+
+    for_ranges(keep, total, grain)
+    return [results.pop(start) for start in sorted(results)]

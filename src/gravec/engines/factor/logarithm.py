@@ -131,16 +131,15 @@ def _logs(matrix: Any) -> Any:
 
 def _in_blocks(work: Callable[[Array], Any], size: int, block: int) -> list[Any]:
     """``work`` on each block of numbers below ``size``, one block to a thread."""
-    results = {}
     with progress("Proximities", size) as advance, pool.serial_blas():
 
-        def run(start: int, stop: int) -> None:
+        def run(start: int, stop: int) -> Any:
             with pool.threads(1):
-                results[start] = work(np.arange(start, stop))
+                result = work(np.arange(start, stop))
             advance(stop - start)
+            return result
 
-        pool.for_ranges(run, size, block)
-    return [results.pop(start) for start in sorted(results)]
+        return pool.map_ranges(run, size, block)
 
 
 def _joined(columns: list[Any], symmetric: bool) -> Operator:

@@ -37,14 +37,12 @@ def empty(rows: int, width: int) -> Array:
 def by_rows(work: Callable[..., Any], *tables: Array, rows: int = 0) -> list[Any]:
     """Call ``work`` on matching row blocks of the tables, in threads; its results in order."""
     rows = rows or max(_BLOCK // max(tables[0][:1].size, 1), 1)
-    results = {}
 
-    def run(start: int, stop: int) -> None:
-        results[start] = work(*(table[start:stop] for table in tables))
+    def run(start: int, stop: int) -> Any:
+        return work(*(table[start:stop] for table in tables))
 
     with pool.serial_blas():
-        pool.for_ranges(run, len(tables[0]), rows)
-    return [results[start] for start in sorted(results)]
+        return pool.map_ranges(run, len(tables[0]), rows)
 
 
 @replaceable

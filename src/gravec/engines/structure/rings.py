@@ -56,9 +56,9 @@ def degree_rings(adjacency: sparse.csr_array, layers: int) -> Rings:
     offsets, columns = pattern(adjacency)
     degrees, ranks = np.unique(np.diff(offsets), return_inverse=True)
     n = len(ranks)
-    sizes, parts = np.zeros((n, layers), np.int64), {}
+    sizes = np.zeros((n, layers), np.int64)
 
-    def search(start: int, stop: int) -> None:
+    def search(start: int, stop: int) -> Array:
         words, found = np.zeros((n, 2), np.uint64), []
         for first in range(start, stop, _WORD):
             counts = np.zeros((min(_WORD, stop - first), layers, len(degrees)), np.int32)
@@ -67,12 +67,11 @@ def degree_rings(adjacency: sparse.csr_array, layers: int) -> Rings:
             runs = degrees[cells % len(degrees)], counts.ravel()[cells]
             found.append(np.stack(runs, axis=1, dtype=np.float32))
             sizes[first : first + _WORD] = np.count_nonzero(counts, axis=2)
-        parts[start] = np.concatenate(found)
         advance(stop - start)
+        return np.concatenate(found)
 
     with progress("finding rings", n) as advance:
-        pool.for_ranges(search, n, _NODES_AT_ONCE)
-    runs = np.concatenate([parts[start] for start in sorted(parts)])
+        runs = np.concatenate(pool.map_ranges(search, n, _NODES_AT_ONCE))
     return Rings(layers, np.concatenate([[0], np.cumsum(sizes)]), runs)
 
 

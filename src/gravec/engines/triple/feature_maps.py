@@ -63,10 +63,9 @@ class _Rectified(torch.autograd.Function):
 
 def _in_blocks(kernel: Any, rows: list[Tensor], *shared: Any) -> Any:
     """What the kernel gives for each block of the rows, in order."""
-    arrays, results = [part.detach().numpy() for part in rows], {}
+    arrays = [part.detach().numpy() for part in rows]
 
-    def work(start: int, stop: int) -> None:
-        results[start] = kernel(*(array[start:stop] for array in arrays), *shared)
+    def work(start: int, stop: int) -> Any:
+        return kernel(*(array[start:stop] for array in arrays), *shared)
 
-    pool.for_ranges(work, len(arrays[0]), _PICTURES_AT_ONCE)
-    return [results[start] for start in sorted(results)]
+    return pool.map_ranges(work, len(arrays[0]), _PICTURES_AT_ONCE)

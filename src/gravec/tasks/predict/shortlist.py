@@ -76,12 +76,12 @@ class Shortlist:
         cls, scorers: Sequence[Scorer], candidates: Candidates, rows: Array, k: int, per_node: bool
     ) -> Self:
         """Each scorer's best ``k`` pairs for each source in ``rows``, or for all together."""
-        n, parts = len(candidates.kinds), {}
+        n = len(candidates.kinds)
         is_source = np.bincount(rows, minlength=n) > 0
         # For each scorer, a score that k pairs have already reached, and the block that has them.
         floors = [(np.float32(-np.inf), len(rows))] * len(scorers)
 
-        def run(start: int, stop: int) -> None:
+        def run(start: int, stop: int) -> tuple[Array, Array, Array, list[np.intp]]:
             block = rows[start:stop]
             is_open = candidates.open_to(block)
             searched = np.count_nonzero(is_open)
@@ -104,13 +104,13 @@ class Shortlist:
                         floors[number] = table.flat[best[-1]], start
             at, targets = np.divmod(np.flatnonzero(keep & is_open), n)
             scores = np.column_stack([table[at, targets] for table in tables])
-            parts[start] = block[at], targets, scores, [searched]
             advance(stop - start)
+            return block[at], targets, scores, [searched]
 
         with pool.serial_blas(), progress("Ranking pairs", len(rows)) as advance:
-            pool.for_ranges(run, len(rows), max(_SCORES_AT_ONCE // n, 8))
+            parts = pool.map_ranges(run, len(rows), max(_SCORES_AT_ONCE // n, 8))
         empty = rows[:0], rows[:0], np.zeros((0, len(scorers)), np.float32), [0]
-        columns = zip(empty, *(parts[start] for start in sorted(parts)), strict=True)
+        columns = zip(empty, *parts, strict=True)
         sources, targets, scores, searched = map(np.concatenate, columns)
         found = cls(sources, targets, scores, int(searched.sum()), per_node)
         if per_node or not len(sources):
